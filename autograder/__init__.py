@@ -1,0 +1,1 @@
+"""An auto-graded reinforcement-learning course, and the grader behind it."""

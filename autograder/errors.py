@@ -1,0 +1,13 @@
+"""Errors that a person can act on."""
+
+
+class UserError(Exception):
+    """Bad input or set-up. The command line prints the message as one line."""
+
+
+class Missing(UserError):
+    """An upload holds nothing to grade."""
+
+
+class Held(UserError):
+    """An upload cannot be graded until a person has looked at it."""
