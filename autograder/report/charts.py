@@ -40,6 +40,14 @@ class Chart(Struct):
     threshold: str
 
 
+class _BareXY(pygal.XY):  # type: ignore[misc]
+    """Saves a sixth of the time, by not building the styles and scripts that `_inline` drops."""
+
+    def _draw(self) -> None:
+        super()._draw()
+        self.svg.pre_render = lambda: None
+
+
 class _Axis:
     """Round ticks for some values, and a map to [0, 1] that spares pygal their size."""
 
@@ -93,17 +101,16 @@ def lines(curves: Curves) -> Chart:
         ]
         for name, values in curves.series.items()
     }
-    known = {name: [y for _, y in line if y is not None] for name, line in series.items()}
-    legend = [(name, number(ys[-1]) if ys else "") for name, ys in known.items()]
-    if not any(known.values()):
+    heights = [y for line in series.values() for _, y in line if y is not None]
+    if not heights:
         return Chart("", [], "")
 
     goal = [curves.threshold] if drawable(curves.threshold) else []
     across = _Axis([x for line in series.values() for x, _ in line], snap=False)
-    up = _Axis([y for ys in known.values() for y in ys] + goal, snap=True)
+    up = _Axis(heights + goal, snap=True)
     # The threshold is the one major guide, and displaces any tick whose label it would touch.
     ticks = [t for t in up.ticks if all(abs(up.place(t) - up.place(g)) > 0.09 for g in goal)]
-    chart = pygal.XY(
+    chart = _BareXY(
         **_LOOK,
         margin_right=18,
         range=(0, 1),
@@ -116,6 +123,10 @@ def lines(curves: Curves) -> Chart:
     for line in series.values():
         placed = [(across.place(x), None if y is None else up.place(y)) for x, y in line]
         chart.add("", placed, show_dots=_has_lone_point([y for _, y in line]))
+    legend = [
+        (name, next((number(y) for y in reversed(values[: len(curves.x)]) if y is not None), ""))
+        for name, values in curves.series.items()
+    ]
     return Chart(_inline(chart), legend, number(goal[0], 6) if goal else "")
 
 

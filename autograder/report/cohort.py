@@ -7,7 +7,7 @@ from statistics import median
 from msgspec import Struct
 
 from autograder.model import Status
-from autograder.report.summary import Mistake, Row
+from autograder.report.summary import Row
 
 
 class PassRate(Struct):
@@ -19,6 +19,14 @@ class PassRate(Struct):
     others: list[tuple[Status, int]]  # commonest first
 
 
+class CommonMistake(Struct):
+    """A known mistake, and who made it."""
+
+    name: str
+    hints: dict[str, str] = {}  # by exercise
+    makers: set[str] = set()
+
+
 class Cohort:
     """A class's rows, split by whether they have a score."""
 
@@ -26,7 +34,7 @@ class Cohort:
         self.graded = [row for row in rows if row.score is not None]
         self.ungraded = [row for row in rows if row.score is None]
         scores = [row.score for row in rows if row.score is not None]
-        self.mean = sum(scores) / len(scores) if scores else 0
+        self.mean = round(sum(scores) / len(scores), 1) if scores else 0
         self.median = median(scores) if scores else 0
         self.full_marks = sum(score >= 100 for score in self._percentages())
 
@@ -51,13 +59,15 @@ class Cohort:
             for exercise, seen in outcomes.items()
         ]
 
-    def mistakes(self) -> list[tuple[Mistake, list[Row]]]:
-        """Return each known mistake and who made it, commonest first."""
-        found: dict[tuple[str, str], tuple[Mistake, list[Row]]] = {}
+    def mistakes(self) -> list[CommonMistake]:
+        """Return the known mistakes, commonest first. Each counts a student once."""
+        found: dict[str, CommonMistake] = {}
         for row in self.graded:
             for mistake in row.mistakes:
-                found.setdefault((mistake.exercise, mistake.name), (mistake, []))[1].append(row)
-        return sorted(found.values(), key=lambda pair: (-len(pair[1]), pair[0].name))
+                common = found.setdefault(mistake.name, CommonMistake(mistake.name))
+                common.hints.setdefault(mistake.exercise, mistake.hint)
+                common.makers.add(row.student)
+        return sorted(found.values(), key=lambda common: (-len(common.makers), common.name))
 
     def _percentages(self) -> list[float]:
         return [

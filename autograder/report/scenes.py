@@ -77,7 +77,7 @@ def grid(figure: GridMap) -> Grid:
 
     routes = []
     for order, (name, visited) in enumerate(figure.routes.items()):
-        centre = CELL // 2 + (0, 4, -4)[order % 3]  # side by side where routes share a cell
+        centre = CELL // 2 + (-2, 2, 6)[order % 3]  # side by side where routes share a cell
         corners = [corner(index) for index in visited if 0 <= index < len(symbols)]
         points = [(x + centre, y + centre) for x, y in corners]
         routes.append(Route(name, points, max(len(visited) - 1, 0)))

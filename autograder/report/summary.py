@@ -36,7 +36,6 @@ def summarise(result: Result) -> Row:
         for exercise, check in problems(result)
         if check.mistake
     }
-    reason = "" if graded else " ".join(one_line(note, 300) for note in result.notes)
     return Row(
         student=result.student,
         name=one_line(result.name),
@@ -45,9 +44,18 @@ def summarise(result: Result) -> Row:
         max_score=result.max_score,
         exercises={exercise.name: exercise.status for exercise in result.exercises},
         mistakes=list(mistakes.values()),
-        problem=one_line(reason or _first_problem(result), 600),
+        problem=one_line(_first_problem(result) if graded else _why_ungraded(result), 600),
         adjusted=sum(change.points for change in result.adjustments),
     )
+
+
+def _why_ungraded(result: Result) -> str:
+    errors = [
+        f'{exercise.name}: {LABELS["error"]} in "{check.title}".'
+        for exercise, check in problems(result)
+        if check.status == "error"
+    ]
+    return " ".join(one_line(reason, 300) for reason in errors[:1] + result.notes)
 
 
 def _first_problem(result: Result) -> str:

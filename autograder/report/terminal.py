@@ -67,7 +67,8 @@ def show_result(
     screen.say()
     for remark in text.remarks(result):
         screen.say(remark)
-    screen.say(f"Public checks: {text.total(result)}", "bold")
+    score = "no score" if result.score is None else text.total(result)
+    screen.say(f"Public checks: {score}", "bold")
 
     problems = text.problems(result)
     failures = [(e, check) for e, check in problems if check.status not in text.NOT_RUN]
@@ -76,7 +77,7 @@ def show_result(
         _show_failure(screen, exercise, check, rerun)
     if len(failures) > len(shown):
         others = text.count(len(failures) - len(shown), "more check")
-        screen.say(f"\n{others} failed. Start with this one.")
+        screen.say(f"\n{others} did not pass. Fix this one first.")
     if len(problems) > len(failures) and (every or not failures):
         _show_next(screen, *problems[len(failures)], rerun)
     if result.exercises and not problems:
@@ -145,5 +146,5 @@ def _grading_adds(checks: int, points: float) -> str:
     repeats = "Grading repeats each public check on new inputs"
     if not checks:
         return f"{repeats}."
-    worth = f", worth the other {text.points(points)} points" if points else ""
+    worth = f", worth {text.points(points)} points" if points else ""
     return f"{repeats} and adds {text.count(checks, 'hidden check')}{worth}."

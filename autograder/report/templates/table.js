@@ -25,6 +25,7 @@ if (filter) {
   filter.hidden = false;
   filter.addEventListener("input", () => {
     const wanted = filter.value.trim().toLowerCase();
-    for (const row of rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
+    const matches = (cell) => cell.textContent.toLowerCase().includes(wanted);
+    for (const row of rows) row.hidden = ![...row.cells].some(matches);
   });
 }
