@@ -111,6 +111,6 @@ def motion(figure: Replay) -> Motion | None:
 def _short(value: float) -> str:
     """Format a value to fit in a cell."""
     size = abs(value)
-    if size >= 999.5:
-        return number(float(f"{value:.0e}"), 3) if size >= 9999.5 else f"{value:.0f}"
+    if size >= 1e4:
+        return f"{value / 1e3:.0f}k" if size < 1e6 else number(value, 1)
     return f"{value:z.{2 if size < 0.995 else 1 if size < 9.95 else 0}f}"
