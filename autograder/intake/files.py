@@ -1,0 +1,76 @@
+"""One file of a student's code, decoded and repaired."""
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+
+from autograder.intake.limits import MAX_NOTEBOOK, MAX_SOURCE, MB
+from autograder.intake.notebooks import (
+    code_cells,
+    notebook_source,
+    script_source,
+    unix_lines,
+    written_modules,
+)
+from autograder.intake.syntax import TEXT
+from autograder.intake.text import decode
+
+_WIDE_SPACES = "\xa0\u2000-\u200a\u202f\u205f\u3000"
+_ZERO_WIDTH = "\u200b\u2060\ufeff"
+_ODD_SPACE = re.compile(f"([{_WIDE_SPACES}])|([{_ZERO_WIDTH}])")
+
+
+@dataclass(eq=False)
+class CodeFile:
+    """A Python file or a notebook, as plain Python."""
+
+    path: str  # within the upload; an archive counts as a folder
+    source: str
+    is_notebook: bool = False
+    notes: list[str] = field(default_factory=list)
+    writes: dict[str, str] = field(default_factory=dict)  # modules that a notebook creates
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+
+def check_size(filename: str, size: int) -> None:
+    """Raise ValueError, with words that follow the file's name, if it is too large to read."""
+    limit = MAX_NOTEBOOK if ".ipynb" in filename.lower() else MAX_SOURCE
+    if size > limit:
+        raise ValueError(f"is larger than {limit // MB} MB")
+
+
+def read_code(path: str, data: bytes) -> CodeFile:
+    """Raises ValueError, with words that follow the file's name, if `data` is not code."""
+    text = str(decode(data))
+    if "\0" in text.rstrip("\0") or text.startswith(("%PDF-", "{\\rtf", "<!DOCTYPE", "<html")):
+        raise ValueError("is neither Python text nor a notebook")
+    file = CodeFile(path, "", is_notebook=bool(re.match(r'\s*\{\s*"', text)))
+    if file.is_notebook:
+        cells = code_cells(text)
+        if sum(len(cell) + 1 for cell in cells) > MAX_SOURCE:
+            raise ValueError(f"has more than {MAX_SOURCE // MB} MB of code")
+        file.source, file.writes = notebook_source(cells), written_modules(cells)
+    else:
+        check_size(".py", len(text))
+        text = unix_lines(text.rstrip("\0"))
+        file.source = script_source(text)
+        if file.source != text:
+            file.notes.append(f"Notebook commands in {file.name} were skipped; its code was kept.")
+    if (repaired := _plain_spaces(file.source)) != file.source:
+        file.source = repaired
+        file.notes.append(f"No-break or invisible spaces in {file.name} were repaired.")
+    return file
+
+
+def _plain_spaces(source: str) -> str:
+    if not _ODD_SPACE.search(source):
+        return source
+    return re.sub(
+        f"{TEXT.pattern}|{_ODD_SPACE.pattern}",
+        lambda found: " " if found[1] else "" if found[2] else found[0],
+        source,
+        flags=re.S,
+    )
