@@ -1,0 +1,151 @@
+"""What passes between the judge and a sandbox.
+
+Requests are pickles, because their sender is trusted. Replies are MessagePack with two
+extensions, an array and an opaque object, so that decoding one can never run code.
+"""
+
+import math
+import struct
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from msgspec import Struct, msgpack
+
+MAX_REPLY = 2 << 20
+HEADER = struct.Struct("!I")  # every message starts with its length
+_ARRAY, _OPAQUE = 1, 2
+_DTYPES = {"b": "?", "i": "<i8", "u": "<i8", "f": "<f8"}
+
+
+@dataclass(frozen=True)
+class Program:
+    """The public part of an assignment, which every sandbox starts with."""
+
+    name: str
+    skeleton: str
+    probes: str
+    exercises: list[str]
+
+
+@dataclass(frozen=True)
+class Load:
+    """Load a student's file."""
+
+    filename: str
+    source: str
+    helpers: dict[str, str]
+    skip: list[int] = field(default_factory=list)  # lines of statements that stopped a load
+    replace: dict[str, str] = field(default_factory=dict)  # definitions that override theirs
+
+
+@dataclass(frozen=True)
+class Run:
+    """Run a probe. Each item of a generator is then fetched with `Next`."""
+
+    probe: str
+    args: dict[str, Any]
+    seed: int
+
+
+class Next:
+    """Ask for the running generator's next item."""
+
+
+class Rng:
+    """As an argument, stands for the `numpy.random.Generator` that the sandbox supplies."""
+
+
+class Loading(Struct, tag=True):
+    """The top-level statement at this line is about to run."""
+
+    line: int
+
+
+class Loaded(Struct, tag=True):
+    notes: list[str]
+    lines: dict[str, int]  # where each exercise's code starts
+    unwritten: list[str]
+    uses: dict[str, list[str]]  # the other exercises that each one mentions
+
+
+class Value(Struct, tag=True):
+    value: Any
+
+
+class Frame(Struct):
+    file: str
+    line: int
+    function: str
+    text: str
+
+
+class Raised(Struct, tag=True):
+    kind: str
+    text: str
+    frames: list[Frame]  # in the student's files, outermost first
+
+
+class Finished(Struct, tag=True):
+    """The generator has no more items."""
+
+
+class Debugging(Struct, tag=True):
+    """The student's code reached `breakpoint()`."""
+
+
+Message = Loading | Loaded | Value | Raised | Finished | Debugging
+
+
+@dataclass(frozen=True, eq=False)
+class Opaque:
+    """An object that is not plain data. It equals nothing."""
+
+    kind: str
+
+
+class Malformed(Exception):
+    """The bytes are not a reply."""
+
+
+def _to_plain(value: Any) -> Any:
+    if hasattr(type(value), "detach"):  # a tensor, recognised without importing torch
+        value = value.detach().numpy()
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufOU":
+        if not value.ndim or value.dtype.kind in "OU":
+            return value.tolist()
+        if value.size > MAX_REPLY:
+            raise OverflowError(f"an array of {value.size:,} numbers")
+        data = value.astype(_DTYPES[value.dtype.kind]).tobytes()
+        return msgpack.Ext(_ARRAY, msgpack.encode((value.dtype.kind, value.shape, data)))
+    return msgpack.Ext(_OPAQUE, (value.kind if type(value) is Opaque else _kind(value)).encode())
+
+
+def _kind(value: object) -> str:
+    return type(value).__name__[:80]
+
+
+def from_extension(code: int, data: memoryview) -> Any:
+    """Rebuild an array or an opaque object."""
+    if code != _ARRAY:
+        return Opaque(bytes(data[:80]).decode(errors="replace"))
+    kind, shape, raw = msgpack.decode(data, type=tuple[str, list[int], bytes])
+    if len(shape) > 8 or math.prod(max(size, 1) for size in shape) > MAX_REPLY:
+        raise ValueError("impossible shape")
+    return np.frombuffer(raw, _DTYPES[kind]).reshape(shape)
+
+
+encode = msgpack.Encoder(enc_hook=_to_plain).encode
+_decoder: msgpack.Decoder[Message] = msgpack.Decoder(Message, ext_hook=from_extension)
+
+
+def decode(data: bytes) -> Message:
+    """Return the reply that `data` holds, or raise `Malformed`."""
+    try:
+        return _decoder.decode(data)
+    except Exception as error:
+        raise Malformed(str(error)) from None
+
+
+def framed(data: bytes) -> bytes:
+    return HEADER.pack(len(data)) + data
