@@ -1,0 +1,8 @@
+"""What an assignment's checks are written with. See docs/authoring.md."""
+
+from autograder.checks.inputs import RNG, numbers
+from autograder.checks.marks import check, threshold
+from autograder.checks.reply import Reply
+from autograder.checks.student import Student
+
+__all__ = ["RNG", "Reply", "Student", "check", "numbers", "threshold"]

@@ -1,0 +1,40 @@
+"""Why a check did not pass."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from msgspec import Struct
+
+from autograder.model import Status
+from autograder.sandbox.wire import Raised
+
+
+class Evidence(Struct):
+    """What a failure looked like, however the code behind it was spelled."""
+
+    key: str
+    numbers: list[float] = []
+    slack: float = 1e-3  # relative to 1 + |number|
+
+    def matches(self, other: "Evidence") -> bool:
+        if self.key != other.key or len(self.numbers) != len(other.numbers):
+            return False
+        return np.allclose(self.numbers, other.numbers, self.slack, self.slack, equal_nan=True)
+
+
+@dataclass(eq=False)
+class Failure(Exception):
+    """The student's code is at fault. Any other exception in a check is the grader's fault."""
+
+    rows: dict[str, str]
+    status: Status = "failed"
+    evidence: Evidence | None = None
+    location: str = ""
+    raised: Raised | None = None
+    output: str = ""
+    suspect: bool = False  # something outside the sandbox may have caused it
+    waits_for: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        rows = ((label, text.replace("\n", "\n" + " " * 10)) for label, text in self.rows.items())
+        return "\n".join(f"{label:<10}{text}" if label else text for label, text in rows if text)

@@ -1,0 +1,1 @@
+"""A course as the instructor keeps it: a folder of solutions, checks and known answers."""

@@ -1,0 +1,1 @@
+"""Environments and evaluations that checks share. All of it ships in handouts."""
