@@ -1,0 +1,1 @@
+"""Grades a class, on every core or on a cluster, and keeps the results."""

@@ -1,0 +1,91 @@
+"""Commands that make an assignment and prove it fair."""
+
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from autograder.cli.options import AnyName, CourseFolder, Only, Workers
+
+app = typer.Typer()
+Seed = Annotated[str, Option(help="Any text; another one gives other inputs.")]
+
+
+@app.command()
+def audit(
+    name: AnyName = None,
+    course: CourseFolder = None,
+    only: Only = None,
+    seed: Seed = "audit",
+    workers: Workers = 0,
+) -> None:
+    """Test the checks against right answers, known mistakes and mutants."""
+    from autograder.authoring.audit import audit
+    from autograder.course.folder import Course
+
+    missed = False
+    for unit in Course(course).select(name):
+        report = audit(unit, seed, only or (), workers)
+        mistakes = {
+            (m.exercise, m.name) for m in unit.bank.mistakes if not only or m.exercise in only
+        }
+        print(
+            f"{unit.name}: {len(mistakes)} mistakes, {report.counts.get('alternative', 0)} "
+            f"alternatives, {report.counts.get('mutant', 0)} mutants "
+            f"({len(report.equivalent)} equivalent): {len(report.misses) or 'no'} misses",
+            *(f"  equivalent  {line}" for line in report.equivalent),
+            *(f"  MISS  {line}" for line in report.misses),
+            sep="\n",
+            flush=True,
+        )
+        missed |= bool(report.misses)
+    raise typer.Exit(missed)
+
+
+@app.command()
+def calibrate(
+    name: AnyName = None,
+    course: CourseFolder = None,
+    runs: Annotated[int, Option(min=1, help="Gradings, each under its own seed.")] = 100,
+    only: Only = None,
+    seed: Seed = "calibrate",
+    workers: Workers = 0,
+) -> None:
+    """Measure how often right answers pass the thresholds and statistical checks."""
+    from functools import partial
+    from statistics import mean, median
+
+    from rich.markup import escape
+    from rich.table import Column, Table
+
+    from autograder.authoring.calibrate import FAIR_RATE, calibrate
+    from autograder.checks.reply import FALSE_ALARM
+    from autograder.course.folder import Course
+    from autograder.report.progress import console, progress_bar
+
+    fair = True
+    for unit in Course(course).select(name):
+        with progress_bar(unit.name, runs) as advance:
+            result = calibrate(unit, runs, seed, only or (), workers, advance)
+        figures = map(
+            partial(Column, justify="right"), ["first try", "95% bound", "steps", "CPU s"]
+        )
+        table = Table(unit.name, *figures, "", box=None)
+        for (exercise, title), trials in result.trials.items():
+            table.add_row(
+                escape(f"{exercise}: {title}"),
+                f"{trials.passes}/{len(trials.steps)}",
+                f"{trials.lower_bound:.1%}",
+                f"{median(trials.steps):,.0f}" if any(trials.steps) else "",
+                f"{mean(trials.seconds):.2f}",
+                "fair" if trials.rate >= FAIR_RATE else "UNFAIR",
+            )
+        console.print(table)
+        print(
+            *(f"  LOST  {line}" for line in result.losses),
+            f"{runs} gradings of right answers failed {len(result.losses)} checks.",
+            f"Risk of a false statistical failure: {result.frequencies * FALSE_ALARM:.0e}\n",
+            sep="\n",
+        )
+        fair &= result.fair
+    raise typer.Exit(not fair)

@@ -1,0 +1,5 @@
+"""Commands that grade."""
+
+import typer
+
+app = typer.Typer()
