@@ -1,0 +1,20 @@
+import functools
+import sys
+from types import ModuleType
+
+import pytest
+
+from autograder.course.folder import Course
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Returns an assignment's reference solution, as a module."""
+
+    @functools.cache
+    def load(name):
+        module = sys.modules[f"reference_{name}"] = ModuleType(f"reference_{name}")
+        exec(Course().unit(name).reference.text, vars(module))
+        return module
+
+    return load
