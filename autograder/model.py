@@ -6,6 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+FORMAT = 1  # of stored results
+
 Status = Literal["passed", "failed", "not_written", "skipped", "timed_out", "crashed", "error"]
 
 LABELS: dict[Status, str] = {
@@ -116,7 +118,7 @@ class Adjustment(Struct, kw_only=True):
 class Result(Struct, kw_only=True):
     """One student's grade, stored as result.json."""
 
-    format: int = 1
+    format: int = FORMAT
     student: str = ""
     assignment: str
     score: float | None  # None unless the status is "graded"

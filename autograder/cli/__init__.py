@@ -1,18 +1,10 @@
 """The `rlgrade` command. Each command imports what it needs, so that --help is instant."""
 
-import typer
+from autograder.cli import authoring, grading, publishing
+from autograder.report.command import new_app, run_command
 
-from autograder.cli import authoring, grading
-from autograder.report.command import run_command
-
-app = typer.Typer(
-    help="An auto-graded reinforcement-learning course.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-for commands in (grading, authoring):
+app = new_app("An auto-graded reinforcement-learning course.")
+for commands in (grading, publishing, authoring):
     app.add_typer(commands.app)
 
 

@@ -1,14 +1,33 @@
 """Commands that make an assignment and prove it fair."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
-from autograder.cli.options import AnyName, CourseFolder, Only, Workers
+from autograder.cli.options import AnyName, CourseFolder, Name, Only, Workers
 
 app = typer.Typer()
 Seed = Annotated[str, Option(help="Any text; another one gives other inputs.")]
+
+
+@app.command()
+def new(name: Name, course: Annotated[Path, Option(metavar="DIR")] = Path()) -> None:
+    """Start a small working assignment in a course folder."""
+    from autograder.authoring.scaffold import new_assignment
+    from autograder.course.folder import Course
+
+    print(f"Edit {new_assignment(Course(course), name)}")
+
+
+@app.command()
+def copy(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+    """Copy the built-in course, to make it your own."""
+    from autograder.authoring.scaffold import copy_course
+
+    copy_course(folder)
+    print(f"Use it with --course {folder}")
 
 
 @app.command()

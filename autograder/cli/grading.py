@@ -1,5 +1,114 @@
 """Commands that grade."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
+from typer import Argument, Option
+
+from autograder.cli.options import CourseFolder, Name, Only, SecretSeed, Workers
+from autograder.errors import UserError
+
+if TYPE_CHECKING:
+    from autograder.batch.run import Summary
 
 app = typer.Typer()
+
+
+@app.command()
+def check(
+    name: Annotated[
+        str | None, Argument(metavar="[ASSIGNMENT]", help="By default, from the file's name.")
+    ] = None,
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="By default, ASSIGNMENT.py here.")
+    ] = None,
+    course: CourseFolder = None,
+    only: Only = None,
+    every: Annotated[
+        bool, Option("--all/--first", help="Show every failure, or the first.")
+    ] = True,
+) -> None:
+    """Run the public checks on one file, unconfined. Exits with 0 only if all pass."""
+    import shlex
+
+    from autograder.course.folder import Course
+    from autograder.course.recording import recorded
+    from autograder.judge.assignment import MANIFEST
+    from autograder.student.workspace import Workspace, passed
+
+    if name and not file and Path(name).suffix:
+        file, name = Path(name), None
+    if not (name or course) and Path("checks", MANIFEST).exists():
+        work = Workspace.of_handout(Path(), file)
+    else:
+        known = Course(course)
+        stems = {path.stem for path in ([file] if file else Path().glob("*.py"))} & set(known.units)
+        if not name and len(stems) != 1:
+            raise UserError(f"say which assignment to check: {', '.join(known.units)}")
+        unit = known.unit(name or stems.pop())
+        work = Workspace(recorded(unit), file or Path(f"{unit.name}.py"))
+    words = [*([work.assignment.name] if name else []), str(work.file)]
+    words += ["--course", str(course)] if course else []
+    rerun = f"rlgrade check {shlex.join(words)} -k {{}}"
+    raise typer.Exit(not passed(work.test(only or [], rerun, every=every)))
+
+
+@app.command()
+def grade(
+    name: Name,
+    submissions: Annotated[Path, Argument(help="A file or folder per student, or an LMS export.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where grades and feedback go.")],
+    course: CourseFolder = None,
+    gradebook: Annotated[
+        Path | None, Option(metavar="CSV", help="A gradebook to fill in, or a roster.")
+    ] = None,
+    item: Annotated[str | None, Option(help="The gradebook's column for this assignment.")] = None,
+    student: Annotated[
+        list[str] | None, Option(metavar="ID", help="Grade just this student, afresh.")
+    ] = None,
+    seed: SecretSeed = None,
+    thresholds: Annotated[bool, Option(help="Include the learning thresholds.")] = True,
+    workers: Workers = 0,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Grade on this Dask cluster.")
+    ] = None,
+    unconfined: Annotated[
+        bool, Option("--unconfined", help="Let student code do all that you can.")
+    ] = False,
+) -> None:
+    """Grade a class. Run it again to carry on, or to regrade what has changed."""
+    from autograder.batch.run import Options, grade_class
+    from autograder.course.folder import Course
+
+    options = Options(
+        gradebook, item, student or (), seed, thresholds, not unconfined, workers, scheduler
+    )
+    _report(grade_class(Course(course).unit(name), submissions, out, options), out)
+
+
+@app.command()
+def demo(out: Annotated[Path, Option(metavar="DIR")] = Path("demo-results")) -> None:
+    """Grade a sample class."""
+    from autograder.batch.demo import write_samples
+    from autograder.batch.run import Options, grade_class
+    from autograder.course.folder import Course
+
+    unit = write_samples(Course(), out / "submissions")
+    _report(grade_class(unit, out / "submissions", out, Options(confined=False)), out)
+
+
+def _report(summary: "Summary", out: Path) -> None:
+    from autograder.report.terminal import show_class
+    from autograder.report.text import count, one_line, points
+
+    show_class(summary.rows)
+    print(f"This run graded {count(summary.graded, 'submission')}.")
+    for student, scores in sorted(summary.moved.items()):
+        before, after = ("no score" if score is None else points(score) for score in scores)
+        print(f"Moved: {one_line(student)} from {before} to {after}")
+    for label, names in (("No upload", summary.absent), ("Matches nobody", summary.unmatched)):
+        for name in names:
+            print(f"{label}: {one_line(name)}")
+    print(f"Wrote {', '.join(map(str, summary.written))}")
+    print(f"Class page: {(out / 'index.html').resolve()}")

@@ -19,3 +19,6 @@ Only = Annotated[
 Workers = Annotated[
     int, Option(min=0, show_default=False, help="Processes; by default one per core.")
 ]
+SecretSeed = Annotated[
+    str | None, Option(help="Decides the hidden inputs. By default, it comes from the solution.")
+]

@@ -10,9 +10,9 @@ from autograder.course.source import Source, inline
 from autograder.errors import UserError
 from autograder.judge.assignment import HIDDEN, PROBES, PUBLIC, Assignment, Manifest
 
-_PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[1]
 # A wheel carries the course inside the package, and a checkout beside it.
-BUILT_IN = _PACKAGE / "built_in" if (_PACKAGE / "built_in").exists() else _PACKAGE.parent
+BUILT_IN = PACKAGE / "built_in" if (PACKAGE / "built_in").exists() else PACKAGE.parent
 BANK, SHARED = "bank.toml", "shared"
 
 
@@ -99,7 +99,7 @@ class Unit:
         """Changes with anything that the recording is made from."""
         bank, checks = self.folder / BANK, self.assignment.checks
         parts = [self.reference.text, checks[PUBLIC], checks[PROBES], bank.exists() and read(bank)]
-        parts += [read(path) for path in sorted((_PACKAGE / "rl").glob("*.py"))]
+        parts += [read(path) for path in sorted((PACKAGE / "rl").glob("*.py"))]
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 

@@ -12,23 +12,31 @@ from autograder.files import write_whole
 from autograder.judge.assignment import RECORDING, Assignment, Recording, Symptom, generator_mark
 from autograder.judge.examiner import TRIES
 from autograder.judge.judge import Judge
+from autograder.judge.suite import list_tests
 from autograder.model import Submission
 from autograder.sandbox import wire
 from autograder.sandbox.launch import Settings
 
 
 def recorded(unit: Unit) -> Assignment:
-    """Return the assignment with a current recording: generated, cached or new."""
+    """Return the assignment, with a current recording: generated, cached or new."""
+    assignment = unit.assignment
+    hidden = [test.terms.points for test in list_tests(assignment.checks) if test.hidden]
+    assignment.manifest.hidden_checks, assignment.manifest.hidden_points = len(hidden), sum(hidden)
+    return replace(assignment, recording=_current(unit))
+
+
+def _current(unit: Unit) -> Recording:
     cached = platformdirs.user_cache_path("rlgrade") / f"{unit.digest}.msgpack"
     for path in (unit.generated / "checks" / RECORDING, cached):
         with suppress(OSError, msgspec.MsgspecError):
             recording = Recording.read(path)
             if (recording.digest, recording.generator) == (unit.digest, generator_mark()):
-                return replace(unit.assignment, recording=recording)
+                return recording
     recording = record(unit)
     with suppress(OSError):
         write_whole(cached, wire.encode(recording))
-    return replace(unit.assignment, recording=recording)
+    return recording
 
 
 def record(unit: Unit) -> Recording:

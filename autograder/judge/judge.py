@@ -31,7 +31,7 @@ class Judge:
             self.suite = stack.enter_context(closing(Suite(assignment.checks)))
             self.oracle = Oracle(assignment, self.launcher)
             self.examiner = Examiner(self.suite, self.oracle, self.launcher.cheap)
-            self.tests = _in_order(self.suite.tests, assignment.manifest.exercises)
+            self.tests = in_order(self.suite.tests, assignment.manifest.exercises)
             self.parts = _prerequisites(assignment.manifest.uses, self.tests)
             if settings.hidden is not None:
                 host.prove(self.launcher)
@@ -54,9 +54,14 @@ class Judge:
         """Run the public checks or, given a secret seed, all of them."""
         with closing(self.open(submission)) as session:
             outcomes = list(self.examine(session, seed, self.select(seed, only, thresholds)))
+            # A failure may come from a prerequisite that was not asked for.
+            parts = {p for o in outcomes if o.failure for p in self.parts[o.test.terms.exercise]}
+            others = [t for t in self.select(seed) if only and t.terms.exercise in parts - {*only}]
+            everything = outcomes + list(self.examine(session, seed, others) if others else [])
         if seed is not None:
-            self._excuse(session, outcomes, seed)
-        return score(self.assignment, submission, outcomes, session.loaded, session.notes)
+            self._excuse(session, everything, seed)
+        faulty = {o.test.terms.exercise for o in everything if o.failure and not o.excused}
+        return score(self.assignment, submission, outcomes, faulty, session)
 
     def open(self, submission: Submission) -> Session:
         return Session(
@@ -138,7 +143,7 @@ class Judge:
         return {name: ast.unparse(nodes[name]) for name in names}
 
 
-def _in_order(tests: list[Test], exercises: list[str]) -> list[Test]:
+def in_order(tests: list[Test], exercises: list[str]) -> list[Test]:
     """Sort as the student's file does, with thresholds last."""
     order = dict.fromkeys([*exercises, *(test.terms.exercise for test in tests)])
     for test in tests:

@@ -5,7 +5,7 @@ from autograder.judge import hints
 from autograder.judge.assignment import Assignment
 from autograder.judge.examiner import Outcome
 from autograder.model import Check, Exercise, Result, Submission
-from autograder.sandbox.wire import Loaded
+from autograder.sandbox.session import Session
 
 _HINTS = {
     "timed_out": "Look for a loop whose condition can never become false, or for a wait.",
@@ -18,10 +18,11 @@ def score(
     assignment: Assignment,
     submission: Submission,
     outcomes: list[Outcome],
-    loaded: Loaded,
-    notes: list[str],
+    faulty: set[str],
+    session: Session,
 ) -> Result:
-    faulty = {o.test.terms.exercise for o in outcomes if o.failure and not o.excused}
+    """`faulty` names the exercises that are wrong in themselves."""
+    loaded, notes = session.loaded, session.notes
     symptoms = assignment.recording.symptoms if assignment.recording else []
     exercises = []
     for name in dict.fromkeys(o.test.terms.exercise for o in outcomes):

@@ -3,6 +3,7 @@
 import inspect
 import sys
 import tempfile
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,8 +54,8 @@ class Suite:
                 sys.path[:] = path
         if self._problems:
             raise UserError(self._problems[0])
-        self._items = {_describe(item).id: item for item in items}
-        self.tests = [_describe(item) for item in items]
+        self._items = {describe(item).id: item for item in items}
+        self.tests = [describe(item) for item in items]
 
     def _collect(self, folder: str, files: list[Path]) -> list[pytest.Function]:
         settings = Path(folder, "pytest.ini")
@@ -107,7 +108,12 @@ class Suite:
             self._problems.append(f"{report.nodeid} could not be loaded: {last}")
 
 
-def _describe(item: pytest.Function) -> Test:
+def list_tests(sources: dict[str, str]) -> list[Test]:
+    with closing(Suite(sources)) as suite:
+        return suite.tests
+
+
+def describe(item: pytest.Function) -> Test:
     name = f"{item.path.name}::{item.name}"
     mark, title = item.get_closest_marker("graded"), inspect.getdoc(item.function)
     if not (mark and title):

@@ -1,9 +1,22 @@
-"""How a command line ends when something is wrong."""
+"""What the instructor's and the student's command lines share."""
 
 import sys
 from collections.abc import Callable
 
+import typer
+
 from autograder.errors import UserError
+
+
+def new_app(description: str) -> typer.Typer:
+    """Return a command line whose plain help needs no slow import."""
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
 
 
 def run_command(command: Callable[[], object], name: str) -> None:

@@ -54,6 +54,23 @@ def call(
     return {"value": result, **_gradients(result, leaves)} if gradients else result
 
 
+def configure(code: ModuleType, probes: dict[str, Any], changes: dict[str, Any]) -> Any:
+    """Return the given `Config`, with a student's changes."""
+    if "experiment" not in probes or not hasattr(code, "Config"):
+        raise Wrong("this assignment has no trainer")
+    config = code.Config()
+    for name, value in changes.items():
+        if name not in vars(config):
+            raise Wrong(f"there is no setting {name!r}; choose from {', '.join(vars(config))}")
+        default = getattr(config, name)
+        if isinstance(default, int | float) and not isinstance(value, int | float):
+            raise Wrong(f"{name} needs a number, not {value!r}")
+        if type(default) is int and value != int(value):
+            raise Wrong(f"{name} needs a whole number, not {value}")
+        changes[name] = int(value) if type(default) is int else value
+    return code.Config(**changes)
+
+
 def _repeat(function: Callable[[], Any], times: int) -> list[Any]:
     return [function() for _ in range(times)]
 

@@ -80,6 +80,8 @@ class Guest:
             return loader.load(self._program, self._code, request, lambda n: send(wire.Loading(n)))
         if isinstance(request, wire.Run):
             args = _with_rng(request.args, _seed(request.seed))
+            if request.probe == "experiment":
+                args["config"] = calls.configure(self._code, self._probes, args["config"])
             if request.probe == "call":
                 value = calls.call(self._code, self._signatures, **args)
             else:

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN = .venv/bin
+INSTALL = $(PYTHON) -m autograder.install .venv $(shell grep '^torch==' constraints.txt) -c constraints.txt
+
+.PHONY: setup demo test lint build audit calibrate wheel bench
+
+setup: .venv/ready
+
+.venv/ready: pyproject.toml constraints.txt
+	@$(INSTALL) -e .
+	@touch $@
+
+.venv/ready-dev: .venv/ready
+	@$(INSTALL) -e '.[dev]'
+	@touch $@
+
+demo: setup
+	@$(BIN)/rlgrade demo
+
+test: .venv/ready-dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/ready-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+build audit: setup
+	$(BIN)/rlgrade $@
+
+calibrate: setup
+	$(BIN)/rlgrade calibrate --runs 300
+
+wheel: .venv/ready-dev
+	$(BIN)/pytest -m install
+
+bench: .venv/ready-dev
+	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,0 +1,65 @@
+"""The notebook edition of an assignment, made from its skeleton."""
+
+from typing import Any
+
+import nbformat
+
+from autograder.course.source import Source
+from autograder.judge.assignment import Assignment
+
+_HOW = """## How to work
+
+Run the next cell once. In Colab, it asks for `{name}.zip`. Then fill in each exercise, run its
+cell, and run the check below it. Hand in this notebook."""
+
+_SETUP = """import os
+
+if not os.path.exists("run.py"):  # in Colab, the rest of the handout must be uploaded
+    import shutil
+
+    from google.colab import files
+
+    shutil.unpack_archive(next(iter(files.upload())))
+    os.chdir("{name}")
+from run import notebook
+
+check, report = notebook()"""
+
+_OTTER_TEST = """from otter.test_files import test_case
+from autograder.student.notebook import require
+OK_FORMAT = False
+name = {0!r}
+@test_case()
+def test():
+    require({0!r})
+"""
+
+
+def notebook(assignment: Assignment, lesson: str, checked: list[str]) -> str:
+    """Return a notebook with a cell for each exercise, and a check after each of `checked`."""
+    source, exercises = Source(assignment.skeleton, assignment.name), assignment.manifest.exercises
+    chunks, start = [_SETUP.format(name=assignment.name)], 0
+    for name in exercises:
+        span = source.span(name)
+        chunks += [
+            "\n".join(source.lines[start : span.start]),
+            "\n".join(source.lines[span.start : span.stop]),
+        ]
+        chunks.append(f'check("{name}")' if name in checked else "")
+        start = span.stop
+    chunks.append("\n".join(source.lines[start:]))
+    chunks += [f'check("{name}")' for name in checked if name not in exercises] + ["report()"]
+
+    v4: Any = nbformat.v4
+    cells = [v4.new_markdown_cell(text) for text in (lesson, _HOW.format(name=assignment.name))]
+    cells += [v4.new_code_cell(chunk.strip("\n")) for chunk in chunks if chunk.strip()]
+    for number, cell in enumerate(cells):
+        cell.id = f"cell-{number}"
+    metadata = {
+        "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
+        "otter": {
+            "OK_FORMAT": False,
+            "tests": {name: _OTTER_TEST.format(name) for name in checked},
+        },
+    }
+    return f"{v4.writes(v4.new_notebook(cells=cells, metadata=metadata))}\n"

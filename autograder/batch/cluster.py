@@ -1,0 +1,89 @@
+"""Runs jobs on a Dask cluster. Everything travels with them, so no file system is shared."""
+
+import threading
+import uuid
+from collections.abc import Generator, Iterable
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from autograder.batch.fingerprint import engine_digest
+from autograder.batch.pool import Key
+from autograder.batch.worker import Job, Worker
+from autograder.course.folder import Course
+from autograder.errors import UserError
+from autograder.judge.assignment import Assignment
+from autograder.sandbox.launch import Broken, Settings
+
+_WAIT_SECONDS = 30
+_workers: dict[tuple[str, int], Worker] = {}  # in a Dask worker: by batch and thread
+
+
+def run_on_cluster(
+    assignment: Assignment, settings: Settings, jobs: Iterable[tuple[Key, Job]], address: str
+) -> Generator[tuple[Key, Any], None, None]:
+    """Like `run_jobs`. Dask sends a lost worker's jobs to another."""
+    try:
+        import distributed
+    except ImportError:
+        raise UserError("--scheduler needs the dask extra: pip install '.[dask]'") from None
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise UserError(f"no Dask scheduler answers at {address}") from None
+    batch, remaining = uuid.uuid4().hex, iter(jobs)
+    keys: dict[Any, Key] = {}
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+        except TimeoutError:
+            raise UserError(f"the Dask scheduler at {address} has no workers") from None
+        running = dask.as_completed(loop=client.loop)
+        shared = (batch, engine_digest(), assignment, settings)
+        try:
+            while True:
+                room = 2 * max(sum(client.nthreads().values()), 1) - len(keys)
+                for key, job in islice(remaining, max(room, 0)):
+                    future = client.submit(_Task(*shared, job), key=f"grade-{uuid.uuid4().hex}")
+                    keys[future] = key
+                    running.add(future)
+                if not keys:
+                    return
+                future = next(running)
+                try:
+                    result = future.result()
+                except dask.KilledWorker:
+                    result = Broken("it was lost with several workers")
+                except dask.CancelledError:
+                    raise UserError(
+                        f"lost the Dask scheduler at {address}; run again to carry on"
+                    ) from None
+                yield keys.pop(future), result
+        finally:
+            if client.status == "running":
+                client.cancel(list(keys))
+                client.run(_close, batch, on_error="ignore")
+
+
+class _Task:
+    """A job with all that it needs. As arguments, Dask would take the parts for a graph."""
+
+    def __init__(
+        self, batch: str, engine: str, assignment: Assignment, settings: Settings, job: Job
+    ) -> None:
+        self._parts = batch, engine, assignment, settings, job
+
+    def __call__(self) -> Any:
+        batch, engine, assignment, settings, job = self._parts
+        if engine != engine_digest():
+            raise UserError("a Dask worker has another version of rlgrade")
+        if settings.hidden is not None:
+            settings = replace(settings, hidden=[*settings.hidden, *Course().hidden()])
+        slot = batch, threading.get_ident()
+        return _workers.setdefault(slot, Worker(assignment, settings)).run(job)
+
+
+def _close(batch: str) -> None:
+    for slot in [slot for slot in _workers if slot[0] == batch]:
+        _workers.pop(slot).close()

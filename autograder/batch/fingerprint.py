@@ -1,0 +1,29 @@
+"""What a grade depends on. A stored one stands for as long as none of this changes."""
+
+import hashlib
+from functools import cache
+from importlib import metadata
+
+from autograder.course.folder import PACKAGE
+from autograder.judge.assignment import Assignment
+from autograder.sandbox.wire import encode
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+@cache
+def engine_digest() -> str:
+    files = sorted(p for p in PACKAGE.rglob("*") if p.suffix in (".py", ".html", ".css", ".js"))
+    return digest([p.read_bytes() for p in files if "built_in" not in p.relative_to(PACKAGE).parts])
+
+
+def checks_digest(assignment: Assignment) -> str:
+    versions = [metadata.version(name) for name in ("numpy", "gymnasium", "torch")]
+    return digest(engine_digest(), versions, encode(assignment))
+
+
+def default_seed(assignment: Assignment) -> str:
+    """Return a seed that is the same on every machine, and known only to who has the solutions."""
+    return digest("seed", assignment.reference)[:32]

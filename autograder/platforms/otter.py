@@ -1,0 +1,56 @@
+"""The Otter plugin: our judge grades, and Otter's kernel never sees a student's file."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from otter.plugins import AbstractOtterPlugin
+from otter.test_files.abstract_test import TestCase, TestCaseResult
+from otter.test_files.exception_test import ExceptionTestFile
+
+from autograder.model import Exercise
+from autograder.platforms.bundle import Bundle
+from autograder.report import text
+
+
+class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
+    def before_grading(self, config: Any) -> None:
+        """Move the upload away, before Otter unpickles a log from it or imports from it."""
+        folder = Path.cwd()
+        upload = folder.with_name("upload")
+        upload.mkdir()
+        for path in folder.iterdir():
+            if path.name not in ("tests", "_empty.ipynb"):
+                shutil.move(path, upload)
+        v4: Any = nbformat.v4
+        Path(self.submission_path).write_text(v4.writes(v4.new_notebook()))
+        self._result = Bundle.read(folder.with_name("source")).grade(upload, [folder.parent])
+        if self._result.status == "held":  # Otter would write a zero for an error of its own kind
+            raise RuntimeError(text.feedback(self._result))
+
+    def before_execution(self, submission: Any) -> Any:
+        submission.cells = []
+        return submission
+
+    def after_grading(self, results: Any) -> None:
+        results.results = {e.name: _test_file(e) for e in self._result.exercises}
+        results._catastrophic_error = None  # the empty kernel's fate does not matter
+        results.set_output(text.inert(" ".join(self._result.notes)).replace("<", "&lt;"))
+
+
+def _test_file(exercise: Exercise) -> Any:
+    outcomes = [
+        TestCaseResult(
+            TestCase(
+                c.title, "", c.hidden or c.fresh or exercise.threshold, c.max_score, None, None
+            ),
+            "passed" if c.status == "passed" else text.failure(exercise, c),
+            c.status == "passed",
+        )
+        for c in exercise.checks
+    ]
+    cases = [outcome.test_case for outcome in outcomes]
+    file = ExceptionTestFile(exercise.name, exercise.name, cases, all_or_nothing=False)
+    file.test_case_results = outcomes
+    return file

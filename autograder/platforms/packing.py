@@ -1,0 +1,44 @@
+"""Builds the autograder zips."""
+
+import json
+from pathlib import Path
+
+from autograder.batch.fingerprint import default_seed
+from autograder.course.folder import PACKAGE, Unit
+from autograder.course.recording import recorded
+from autograder.course.requirements import requirements
+from autograder.files import write_zip
+from autograder.judge.suite import list_tests
+from autograder.platforms.bundle import BUNDLE, Bundle
+from autograder.sandbox import wire
+
+_SCRIPTS = Path(__file__).with_name("scripts")
+_EXTRA = ("landlockpy", "platformdirs", "pyseccomp")
+
+
+def _files(unit: Unit, seed: str | None) -> dict[str, bytes]:
+    """Return a zip that Gradescope can run: the scripts, the engine and one assignment."""
+    assignment = recorded(unit)
+    points = sum(test.terms.points for test in list_tests(assignment.checks))
+    bundle = Bundle(assignment, default_seed(assignment) if seed is None else seed, points)
+    engine = [path for pattern in ("*.py", "*/*.py") for path in sorted(PACKAGE.glob(pattern))]
+    return {
+        **{path.name: path.read_bytes() for path in sorted(_SCRIPTS.iterdir())},
+        **{p.relative_to(PACKAGE.parent).as_posix(): p.read_bytes() for p in engine},
+        "requirements.txt": requirements(assignment, *_EXTRA).encode(),
+        BUNDLE: wire.encode(bundle),
+    }
+
+
+def pack_gradescope(unit: Unit, seed: str | None, out: Path) -> None:
+    write_zip(out, _files(unit, seed))
+
+
+def pack_otter(unit: Unit, seed: str | None, out: Path, scripts: bool) -> None:
+    """Otter refuses several .py files unless it sees a notebook: `scripts` adds an empty one."""
+    config = {"plugins": ["autograder.platforms.otter.Plugin"], "show_hidden": True}
+    extra = {"otter_config.json": json.dumps(config).encode(), "tests/README": b"See the plugin.\n"}
+    if scripts:
+        empty = {"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
+        extra["files/_empty.ipynb"] = json.dumps(empty).encode()
+    write_zip(out, {**_files(unit, seed), **extra})
