@@ -228,7 +228,7 @@ def test_notebook_cells_become_python(cells, value):
     ["(", "'", '"""', " ", "\n", "\\\n", "a.", "a,", "import (", "def ", "# %%\n", ":", "\xa0"],
 )
 def test_hostile_source_is_survived(tmp_path, unit):
-    source = f"{SOURCE}!ls\n{unit * 50_000}"
+    source = f"{SOURCE}!ls\n{unit * 40_000}"
     files = {"dqn.py": source, "dqn.ipynb": notebook(source), "b.ipynb": '{"a":' * 50_000}
     assert read(tmp_path, files).filename == "dqn.py"
 

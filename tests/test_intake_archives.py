@@ -103,6 +103,13 @@ def tar_header(name, size, kind=tarfile.REGTYPE):
         (lambda: zipped(FILES, zipfile.ZIP_BZIP2), "other than deflate"),
         (lambda: zipped({f"{n}.py": "" for n in range(2_001)}), "2,000 code files"),
         (lambda: zipped({f"{n}.py": "#" * 2**21 for n in range(9)}), "16 MB of code"),
+        (lambda: zipped({f"{n}.py": SOURCE for n in range(51)}), "more than 50 files"),
+        (
+            lambda: zipped({"dqn.py": "".join(f"import m{n}\n" for n in range(5_001))}),
+            "5,000 names",
+        ),
+        (lambda: zipped({"dqn.py": "\n" * 50_001}), "50,000 lines"),
+        (lambda: zipped({f"{n}.py": "\n" * 50_000 for n in range(6)}), "250,000 lines"),
         (lambda: zipped({"a/" * 600 + "dqn.py": SOURCE}), "1,024 characters"),
     ],
 )

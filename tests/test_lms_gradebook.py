@@ -82,6 +82,13 @@ def test_other_moodle_layouts(tmp_path, joint):
     assert [row[4] for row in from_csv(filled)[1:]] == ["0.00", "0.05", "0.10"]
 
 
+def test_a_row_of_totals_is_left_alone(tmp_path):
+    text = to_csv([*exports.moodle_worksheet(FEW), ["Total", "", "", "", "0.00"]])
+    gradebook = book(tmp_path, text)
+    assert [entry.student for entry in gradebook.match([]).missing] == ["5100", "5101", "5102"]
+    assert gradebook.fill([], {}, 100) == text.encode()
+
+
 def test_gradescope_groups_fill_a_canvas_gradebook_by_student_number(tmp_path):
     write(tmp_path / "class", exports.gradescope_export(CLASS[:6], "dqn", group_size=3))
     filled = grade(tmp_path / "class", book(tmp_path, exports.canvas_gradebook(CLASS, "dqn")))[2]
@@ -179,6 +186,7 @@ def test_choosing_the_item(tmp_path, item):
         ("id,name\n1,Talvane, Mira\n", "line 2 has more cells"),
         ('id,name\n1,"Mira\n2,Oren\n', "line 2: a quote is never closed"),
         ("id,submitted\n1,03/04/2026\n", "line 2.*day and month"),
+        ("id,name\n1,Mira\n,Oren\n", "line 3 has no id"),
         ("", "lists no students"),
         (zipped({"xl/workbook.xml": ""}), "Save it as CSV"),
     ],

@@ -165,6 +165,8 @@ def test_unclear_times_are_refused(text):
         parse_time(text, "here")
 
 
-@pytest.mark.parametrize("text", ["1000.5", "1000,5", "1,000.50", "1.000,5", "1 000,5"])
+@pytest.mark.parametrize(
+    "text", ["1000.5", "1000,5", "1,000.50", "1.000,5", "1 000,5", "1.0005E+03"]
+)
 def test_numbers(text):
     assert parse_number(text, "here") == 1000.5

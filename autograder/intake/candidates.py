@@ -6,8 +6,9 @@ from functools import cached_property
 from autograder.errors import Held
 from autograder.intake.files import CodeFile
 from autograder.intake.helpers import Lookup, find_helpers
+from autograder.intake.limits import MAX_CANDIDATES
 from autograder.intake.names import is_named, is_test, stem
-from autograder.intake.syntax import defined_name, statements, top_level_names
+from autograder.intake.syntax import defined_name, statements
 
 
 class Candidate:
@@ -16,7 +17,7 @@ class Candidate:
     def __init__(self, file: CodeFile, name: str, exercises: list[str], lookup: Lookup) -> None:
         self.file = file
         self.named = is_named(file.name, name)
-        self.defines = top_level_names(file.source).intersection(exercises)
+        self.defines = file.names.intersection(exercises)
         self._renamed = stem(file.name) != name
         self._exercises = exercises
         self._lookup = lookup
@@ -28,8 +29,8 @@ class Candidate:
     @cached_property
     def provides(self) -> set[str]:
         """The exercises that the file or its helpers define."""
-        names = {name for file in self.helpers.values() for name in top_level_names(file.source)}
-        return self.defines | names.intersection(self._exercises)
+        files = [self.file, *self.helpers.values()]
+        return {name for name in self._exercises if any(name in file.names for file in files)}
 
     @cached_property
     def _statements(self) -> list[list[str]]:
@@ -103,6 +104,8 @@ def _rivals(files: list[Candidate]) -> list[Candidate]:
     defining = [file for file in files if file.defines]
     defining = [f for f in defining if f.named or not is_test(f.file.name)] or defining
     named = [file for file in files if file.named]
+    if len({*defining, *named}) > MAX_CANDIDATES:
+        raise Held(f"The upload has more than {MAX_CANDIDATES} files that could be the work.")
     if not any(file.defines for file in named):
         defining += [file for file in named if file.provides]  # it only imports its answers
     imported = {helper for file in defining for helper in file.helpers.values()}

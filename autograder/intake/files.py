@@ -3,8 +3,9 @@
 import posixpath
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from autograder.intake.limits import MAX_NOTEBOOK, MAX_SOURCE, MB
+from autograder.intake.limits import MAX_NOTEBOOK, MAX_SOURCE, MAX_SOURCE_LINES, MB
 from autograder.intake.notebooks import (
     code_cells,
     notebook_source,
@@ -12,7 +13,7 @@ from autograder.intake.notebooks import (
     unix_lines,
     written_modules,
 )
-from autograder.intake.syntax import TEXT
+from autograder.intake.syntax import TEXT, imports, top_level_names
 from autograder.intake.text import decode
 
 _WIDE_SPACES = "\xa0\u2000-\u200a\u202f\u205f\u3000"
@@ -29,6 +30,14 @@ class CodeFile:
     is_notebook: bool = False
     notes: list[str] = field(default_factory=list)
     writes: dict[str, str] = field(default_factory=dict)  # modules that a notebook creates
+
+    @cached_property
+    def names(self) -> set[str]:
+        return top_level_names(self.source)
+
+    @cached_property
+    def imports(self) -> set[str]:
+        return set(imports(self.source))
 
     @property
     def name(self) -> str:
@@ -50,12 +59,11 @@ def read_code(path: str, data: bytes) -> CodeFile:
     file = CodeFile(path, "", is_notebook=bool(re.match(r'\s*\{\s*"', text)))
     if file.is_notebook:
         cells = code_cells(text)
-        if sum(len(cell) + 1 for cell in cells) > MAX_SOURCE:
-            raise ValueError(f"has more than {MAX_SOURCE // MB} MB of code")
+        _check_length("\n".join(cells))
         file.source, file.writes = notebook_source(cells), written_modules(cells)
     else:
-        check_size(".py", len(text))
         text = unix_lines(text.rstrip("\0"))
+        _check_length(text)
         file.source = script_source(text)
         if file.source != text:
             file.notes.append(f"Notebook commands in {file.name} were skipped; its code was kept.")
@@ -63,6 +71,11 @@ def read_code(path: str, data: bytes) -> CodeFile:
         file.source = repaired
         file.notes.append(f"No-break or invisible spaces in {file.name} were repaired.")
     return file
+
+
+def _check_length(code: str) -> None:
+    if len(code) > MAX_SOURCE or code.count("\n") > MAX_SOURCE_LINES:
+        raise ValueError(f"has over {MAX_SOURCE // MB} MB or {MAX_SOURCE_LINES:,} lines of code")
 
 
 def _plain_spaces(source: str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from autograder.intake.files import CodeFile
+from autograder.intake.limits import MAX_IMPORTS, Allowance
 from autograder.intake.names import original_stem, stem
-from autograder.intake.syntax import imports
 
 Lookup = Callable[[str], CodeFile | None]  # a file by its path
 
@@ -41,9 +41,11 @@ def find_helpers(main: CodeFile, lookup: Lookup) -> dict[str, CodeFile]:
 
     helpers: dict[str, CodeFile] = {}
     waiting = [("", main)]
+    allowance = Allowance(MAX_IMPORTS, f"imports more than {MAX_IMPORTS:,} names")
     while waiting:
         package, file = waiting.pop()
-        for module in set(imports(file.source)):
+        allowance.spend(len(file.imports))
+        for module in file.imports:
             for path in _module_paths(module, package):
                 if path not in helpers and (helper := find(path)) and helper is not main:
                     helpers[path] = helper
@@ -58,6 +60,6 @@ def _module_paths(module: str, package: str) -> Iterator[str]:
         above = package.split("/") if package else []
         parts = above[: max(len(above) - level + 1, 0)] + parts
     if parts and parts[0] not in _NEVER_OWN and all(map(str.isidentifier, parts)):
-        for length in range(1, len(parts) + 1):
+        for length in range(1, min(len(parts), 8) + 1):
             yield "/".join(parts[:length]) + ".py"
             yield "/".join(parts[:length]) + "/__init__.py"

@@ -14,7 +14,6 @@ from autograder.intake.archives import Member
 from autograder.intake.files import CodeFile, check_size, read_code
 from autograder.intake.limits import EXPANSION, MAX_NESTING, MAX_PATH, Budget
 from autograder.intake.names import ARCHIVE, CLOSED_ARCHIVE, CODE, is_litter, is_named, printable
-from autograder.intake.syntax import top_level_names
 
 _LINK = "is a link or a special file, and those are never opened"
 
@@ -114,7 +113,8 @@ class Upload:
             self.unreadable[path] = str(error)
             return
         self._budget.code.spend(len(file.source))
-        if CODE.search(path) or top_level_names(file.source):
+        self._budget.lines.spend(file.source.count("\n"))
+        if CODE.search(path) or file.names:
             self.code.append(file)
         else:
             self.others.append(path)

@@ -59,14 +59,17 @@ def read_sheet(path: Path, item: str | None, assignment: str) -> Sheet:
         return _moodle(table)
     if item:
         raise UserError(f"{table.name} is a plain roster, so it has no item {item!r} to fill.")
-    return Sheet(table, "roster", _people(table, table.rows, by_student=True))
+    people = _people(table, table.rows, by_student=True)
+    if unknown := next((person for person in people if not person.ids), None):
+        raise UserError(f"{table.where(unknown.row)} has no id, and names are never matched.")
+    return Sheet(table, "roster", people)
 
 
 def _people(table: Table, rows: list[Row], by_student: bool = False) -> list[Person]:
     id_columns = table.columns(*ID_HEADINGS)
     if by_student:  # a roster's "student" column holds either ids or names
         columns = table.columns("student")
-        id_columns[:0] = [i for i in columns if not any(" " in row[i] for row in rows)]
+        id_columns[:0] = [i for i in columns if sum(" " in row[i] for row in rows) < len(rows) / 2]
         if not id_columns:
             raise UserError(
                 f"{table.name} has no column of student ids, and names are never matched. "
@@ -78,7 +81,7 @@ def _people(table: Table, rows: list[Row], by_student: bool = False) -> list[Per
     return [
         Person(
             row,
-            name=" ".join(row[column] for column in names if row[column]),
+            name=" ".join(word for column in names for word in row[column].split()),
             ids={column: row[column] for column in id_columns if row[column]},
             submitted=parse_time(row[submitted], table.where(row)),
         )
@@ -137,19 +140,20 @@ def _canvas_item(table: Table, rows: list[Row], item: str | None, assignment: st
     )
 
 
-def _participants(table: Table) -> list[str]:
-    """The number in each row's "Participant 30417", or [] if the rows do not start so."""
+def _participants(table: Table) -> list[tuple[Row, str]]:
+    """Each row that starts as "Participant 30417" does, in any language, with its number."""
     column = table.column("identifier") or 0
-    found = [re.fullmatch(r"(\D+)(\d+)", row[column]) for row in table.rows]
-    return [match[2] for match in found if match] if all(found) else []
+    found = [(row, re.fullmatch(r"\D{3,}(\d+)", row[column])) for row in table.rows]
+    return [(row, match[1]) for row, match in found if match]
 
 
 def _moodle_maximum(table: Table) -> int | None:
     """Headers are translated, but the maximum is the same in each row, and follows the grade."""
     if (column := table.column("maximumgrade")) is not None:
         return column
+    rows = [row for row, _ in _participants(table)]
     for column in reversed(range(3, len(table.header.cells) - 2)):
-        values = {row[column] for row in table.rows}
+        values = {row[column] for row in rows}
         if len(values) == 1 and re.fullmatch(r"\d+[.,]\d\d+", values.pop()):
             return column
     return None
@@ -162,28 +166,27 @@ def _is_moodle(table: Table) -> bool:
 
 
 def _moodle(table: Table) -> Sheet:
-    maximum, numbers = _moodle_maximum(table), _participants(table)
+    maximum, participants = _moodle_maximum(table), _participants(table)
     if maximum is None:
         raise UserError(f"{table.name} has no Maximum grade: a scale cannot be filled with points.")
-    if not numbers:
-        raise UserError(f"{table.name} has a row that does not start as 'Participant 30417' does.")
+    if not participants:
+        raise UserError(f"{table.name} has no Identifier such as 'Participant 30417'.")
     column = table.column("grade")
     column = maximum - 1 if column is None else column
     status, group = table.column("status"), table.column(*_GROUP)
-    people = _people(table, table.rows)
-    for person, number in zip(people, numbers, strict=True):
-        row = person.row
+    people = _people(table, [row for row, _ in participants])
+    for person, (row, number) in zip(people, participants, strict=True):
         person.ids.pop(table.column("identifier") or 0, None)
         person.number, person.group = number, row[group]
         person.points = _points(table, row, maximum)
         person.late = bool(re.search(r"\blate\b", row[status], re.I))
         person.draft = row[status].lower().startswith("draft")
-    return Sheet(table, "moodle", people, column, [table.rows[0][maximum]])
+    return Sheet(table, "moodle", people, column, [people[0].row[maximum]])
 
 
 def _gradescope(table: Table) -> Sheet:
     maximum, lateness = table.columns("maxpoints")[0], table.column("latenesshms", "lateness")
-    people = _people(table, table.rows)
+    people = [person for person in _people(table, table.rows) if person.ids]
     for person in people:
         person.points = _points(table, person.row, maximum)
         person.late = bool(re.search(r"[1-9]", person.row[lateness]))

@@ -1,6 +1,7 @@
 """Numbers and times as people write them. An ambiguous one is refused, never guessed."""
 
 import re
+import unicodedata
 import warnings
 from datetime import datetime
 
@@ -11,12 +12,12 @@ from autograder.errors import UserError
 
 def parse_number(text: str, where: str) -> float:
     """Read 17.5, 17,5 or 1,000.00. `where` starts the message of an error."""
-    text = text.strip().replace("\u2212", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("\u2212", "-")
     if re.fullmatch(r"[1-9]\d{0,2}(?:,\d{3}|\.000)", text):
         raise UserError(f"{where}: {text!r} may have thousands or decimals. Write 1000 or 1.5.")
-    if grouped := re.fullmatch(r"\d{1,3}(?:([., '\xa0\u202f])\d{3})+(?!\1)[.,]\d+", text):
+    if grouped := re.fullmatch(r"\d{1,3}(?:([., '])\d{3})+(?!\1)[.,]\d+", text):
         text = text.replace(grouped[1], "")
-    if not re.fullmatch(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)", text):
+    if not re.fullmatch(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d\d?)?", text):
         raise UserError(f"{where}: {text!r} is not a number.")
     return float(text.replace(",", "."))
 
