@@ -141,6 +141,14 @@ def test_helpers_are_only_what_is_imported(tmp_path):
     assert [*helpers] == ["above.py", "pkg/__init__.py", "pkg/deep.py", "pkg/sibling.py", "util.py"]
 
 
+def test_the_handouts_launcher_is_no_helper(tmp_path):
+    cells = f"from run import notebook\n{SOURCE}"
+    assert read(tmp_path, handout(SOURCE, "dqn", cells=cells)).helpers == {}
+    assert read(tmp_path, {"dqn.ipynb": notebook("import run", SOURCE)}).helpers.keys() == {
+        "run.py"
+    }
+
+
 def test_the_copy_with_its_helper_is_preferred(tmp_path):
     source = f"import util\n{SOURCE}"
     files = {"a/dqn.py": source, "b/dqn.py": source, "b/util.py": "x = 1\n"}

@@ -91,12 +91,12 @@ def choose(files: list[Candidate]) -> tuple[Candidate | None, list[str]]:
     if different := [other.file.path for other in others if not best.same_as(other)]:
         paths = " and ".join([best.file.path, *different[:4]])
         raise Held(f"The upload has different versions of the work: {paths}. Keep only one.")
-    return best, [
-        f"{rival.file.path} was passed over: "
-        + ("it has fewer of the exercises." if rival.worked else "no exercise in it is written.")
-        for rival in rivals[:5]
-        if rival is not best and rival not in others
-    ]
+    passed_over = [rival for rival in rivals if rival is not best and rival not in others]
+    if not passed_over:
+        return best, []
+    nearest = min(passed_over, key=lambda rival: (not rival.worked, rival.file.path.count("/")))
+    why = "it has fewer of the exercises" if nearest.worked else "no exercise in it is written"
+    return best, [f"{nearest.file.path} was passed over: {why}."]
 
 
 def _rivals(files: list[Candidate]) -> list[Candidate]:

@@ -11,6 +11,7 @@ from autograder.intake.names import original_stem, stem
 Lookup = Callable[[str], CodeFile | None]  # a file by its path
 
 _NEVER_OWN = {"autograder", "gymnasium", "numpy", "torch"}
+_LAUNCHER = {"run", "run.notebook"}  # the first cell of a handout's notebook imports its run.py
 
 
 def module_index(files: list[CodeFile]) -> dict[str, CodeFile]:
@@ -45,7 +46,7 @@ def find_helpers(main: CodeFile, lookup: Lookup) -> dict[str, CodeFile]:
     while waiting:
         package, file = waiting.pop()
         allowance.spend(len(file.imports))
-        for module in file.imports:
+        for module in file.imports - (_LAUNCHER if file.imports >= _LAUNCHER else set()):
             for path in _module_paths(module, package):
                 if path not in helpers and (helper := find(path)) and helper is not main:
                     helpers[path] = helper
