@@ -1,4 +1,4 @@
-"""Errors that a person can act on."""
+"""The errors that cross from one part to another."""
 
 
 class UserError(Exception):
@@ -11,3 +11,7 @@ class Missing(UserError):
 
 class Held(UserError):
     """An upload cannot be graded until a person has looked at it."""
+
+
+class Broken(Exception):
+    """Our own machinery failed. This is never the student's fault."""

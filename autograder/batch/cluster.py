@@ -11,9 +11,9 @@ from autograder.batch.fingerprint import engine_digest
 from autograder.batch.pool import Key
 from autograder.batch.worker import Job, Worker
 from autograder.course.folder import Course
-from autograder.errors import UserError
+from autograder.errors import Broken, UserError
 from autograder.judge.assignment import Assignment
-from autograder.sandbox.launch import Broken, Settings
+from autograder.sandbox.launch import Settings
 
 _WAIT_SECONDS = 30
 _workers: dict[tuple[str, int], Worker] = {}  # in a Dask worker: by batch and thread

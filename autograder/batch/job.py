@@ -13,7 +13,7 @@ class Grade:
     """A job for a worker."""
 
     submission: Submission
-    seed: str
+    seed: str | None
     thresholds: bool = True
 
     def __call__(self, judge: Judge) -> Result | str:

@@ -44,12 +44,15 @@ class Summary:
     moved: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
     absent: list[str] = field(default_factory=list)  # on the roster, with no upload
     unmatched: list[str] = field(default_factory=list)
+    item: str = ""  # the gradebook column that was filled in
     written: list[Path] = field(default_factory=list)
 
 
 def grade_class(unit: Unit, submissions: Path, out: Path, options: Options) -> Summary:
     if out.resolve() == submissions.resolve():
         raise UserError("--out must not be the folder of submissions")
+    if options.gradebook and not options.thresholds:
+        raise UserError("--no-thresholds gives partial grades, which are not for a gradebook")
     book = options.gradebook and lms.read_gradebook(options.gradebook, options.item, unit.name)
     with lms.open_class(submissions, unit.name) as uploads:
         entries = [e for e in uploads.entries if [out.resolve()] != e.paths]
@@ -75,6 +78,7 @@ def grade_class(unit: Unit, submissions: Path, out: Path, options: Options) -> S
             if book and (sheet := book.fill(entries, scores, batch.max_score)):
                 write_whole(out / "gradebook.csv", sheet)
                 summary.written.append(out / "gradebook.csv")
+                summary.item = book.item
             summary.written += filter(None, [lms.write_feedback(uploads.kind, entries, out)])
             page = class_page(
                 unit.name, summary.rows, absent=summary.absent, unmatched=summary.unmatched
@@ -88,9 +92,9 @@ class _Batch:
 
     def __init__(self, unit: Unit, store: Store, entries: list[Entry], options: Options) -> None:
         self._store, self._entries, self._options = store, entries, options
-        self._assignment = assignment = recorded(unit)
-        default = default_seed(assignment)
+        default = default_seed(unit.assignment)
         self._seed = store.seed(unit.name, options.seed, default, keep=not options.students)
+        self._assignment = assignment = recorded(unit)
         self._context = digest(checks_digest(assignment), self._seed, options.thresholds)
         points: dict[str, float] = {}
         for terms in (test.terms for test in list_tests(assignment.checks)):

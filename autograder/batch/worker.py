@@ -11,10 +11,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
 
-from autograder.errors import UserError
+from autograder.errors import Broken, UserError
 from autograder.judge.assignment import Assignment
 from autograder.judge.judge import Judge
-from autograder.sandbox.launch import ONE_THREAD, Broken, Settings, import_path
+from autograder.sandbox.launch import ONE_THREAD, Settings, import_path
 
 Job = Callable[[Judge], Any]  # it must survive pickling
 _ATTEMPTS = 3

@@ -119,7 +119,7 @@ def _failure(raised: wire.Raised, call: Call) -> Failure:
     location = f"{frames[-1].file[:200]}:{frames[-1].line}" if frames else ""
     kind, text = raised.kind[:80], raised.text[:500]
     evidence = Evidence(f"{call.number} {kind} {text}")
-    if kind == "NotImplementedError":
+    if kind == "Unwritten":
         waits_for = [frame.function for frame in frames[-1:]]
         return Failure({}, "not_written", location=location, waits_for=waits_for)
     if kind == "Wrong":

@@ -29,7 +29,7 @@ def check(
         bool, Option("--all/--first", help="Show every failure, or the first.")
     ] = True,
 ) -> None:
-    """Run the public checks on one file, unconfined. Exits with 0 only if all pass."""
+    """Run the public checks on one file. Exits with 0 only if all pass."""
     import shlex
 
     from autograder.course.folder import Course
@@ -48,6 +48,7 @@ def check(
             raise UserError(f"say which assignment to check: {', '.join(known.units)}")
         unit = known.unit(name or stems.pop())
         work = Workspace(recorded(unit), file or Path(f"{unit.name}.py"))
+    work.hidden = Course(course).hidden()
     words = [*([work.assignment.name] if name else []), str(work.file)]
     words += ["--course", str(course)] if course else []
     rerun = f"rlgrade check {shlex.join(words)} -k {{}}"
@@ -110,5 +111,7 @@ def _report(summary: "Summary", out: Path) -> None:
     for label, names in (("No upload", summary.absent), ("Matches nobody", summary.unmatched)):
         for name in names:
             print(f"{label}: {one_line(name)}")
+    if summary.item:
+        print(f"Filled in the column {one_line(summary.item)!r}")
     print(f"Wrote {', '.join(map(str, summary.written))}")
     print(f"Class page: {(out / 'index.html').resolve()}")

@@ -10,7 +10,7 @@ import numpy as np
 from autograder.checks import Student
 from autograder.checks.failure import Failure
 from autograder.checks.student import derive
-from autograder.errors import Held
+from autograder.errors import Broken, Held
 from autograder.judge.oracle import Oracle
 from autograder.judge.suite import Suite, Test
 from autograder.model import Figure, Status
@@ -116,7 +116,7 @@ class Examiner:
             outcome.failure = failure.with_traceback(None)
         except AssertionError as error:
             outcome.failure = Failure({"": str(error)[:1000] or "An assertion failed."})
-        except (Held, KeyboardInterrupt, SystemExit):
+        except (Broken, Held, KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:
             place = traceback.extract_tb(error.__traceback__)[-1]

@@ -2,12 +2,12 @@
 
 import ast
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Self
 
 from autograder.checks.failure import Failure
-from autograder.errors import UserError
+from autograder.errors import Held, UserError
 from autograder.judge.assignment import Assignment
 from autograder.judge.examiner import TRIES, Examiner, Outcome
 from autograder.judge.oracle import Oracle
@@ -128,7 +128,7 @@ class Judge:
                 continue
             load = replace(session.load, replace=self._definitions(parts))
             own = [o for o in failures if o.test.terms.exercise == name and o.status != "error"]
-            with closing(Session(self.launcher, load)) as second:
+            with closing(Session(self.launcher, load)) as second, suppress(Held):
                 reruns = self.examine(second, seed, [outcome.test for outcome in own])
                 for outcome, rerun in zip(own, reruns, strict=True):
                     if not rerun.failure:

@@ -4,11 +4,11 @@ import hashlib
 import pickle
 from typing import Any
 
-from autograder.errors import UserError
+from autograder.errors import Broken, UserError
 from autograder.judge.assignment import Assignment, generator_mark
 from autograder.sandbox import wire
 from autograder.sandbox.host import Stopped
-from autograder.sandbox.launch import Broken, Launcher
+from autograder.sandbox.launch import Launcher
 from autograder.sandbox.session import Session
 
 _SECONDS = 120
@@ -38,9 +38,11 @@ class Oracle:
             try:
                 reply = self.session.sandbox().ask(request, _SECONDS)
             except Stopped as stopped:
-                raise Broken(f"the reference {stopped}") from None
+                raise (Broken if stopped.killed else RuntimeError)(
+                    f"the reference {stopped}"
+                ) from None
             if not isinstance(reply, wire.Value):
-                raise Broken(f"the reference raised {getattr(reply, 'kind', 'an error')}")
+                raise RuntimeError(f"the reference raised {getattr(reply, 'kind', 'an error')}")
             if len(self._answers) == _REMEMBERED:
                 self._answers.clear()
             self._answers[key] = reply.value

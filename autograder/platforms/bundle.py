@@ -29,16 +29,23 @@ class Bundle(Struct):
 
     def grade(
         self, upload: Path, hidden: list[Path], memory_mb: int = Settings.memory_mb
-    ) -> Result:
-        """Grade a folder, confined. Whatever goes wrong holds the grade."""
+    ) -> tuple[Result, Result]:
+        """Grade a folder, confined. Whatever goes wrong holds the grade.
+
+        Also return the public checks' result, which is safe to show before the deadline: it
+        comes from a run of its own, which saw no hidden input that it could print.
+        """
         assignment = self.assignment
         settings = Settings([*hidden, *Course().hidden()], memory_mb=memory_mb)
         try:
             submission = read_submission([upload], assignment.name, assignment.manifest.exercises)
             with closing(Worker(assignment, settings)) as worker:
-                result = worker.run(Grade(submission, self.seed))
+                runs = [worker.run(Grade(submission, self.seed))]
+                runs.append(worker.run(Grade(submission, None, thresholds=False)))
         except Exception as error:
-            result = error
-        return (
-            result if isinstance(result, Result) else ungraded(assignment, self.max_score, result)
+            runs = [error, error]
+        full, public = (
+            run if isinstance(run, Result) else ungraded(assignment, self.max_score, run)
+            for run in runs
         )
+        return full, public

@@ -1,5 +1,6 @@
 """The Otter plugin: our judge grades, and Otter's kernel never sees a student's file."""
 
+import html
 import shutil
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,9 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
                 shutil.move(path, upload)
         v4: Any = nbformat.v4
         Path(self.submission_path).write_text(v4.writes(v4.new_notebook()))
-        self._result = Bundle.read(folder.with_name("source")).grade(upload, [folder.parent])
+        self._result, self._public = Bundle.read(folder.with_name("source")).grade(
+            upload, [folder.parent]
+        )
         if self._result.status == "held":  # Otter would write a zero for an error of its own kind
             raise RuntimeError(text.feedback(self._result))
 
@@ -36,15 +39,13 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
     def after_grading(self, results: Any) -> None:
         results.results = {e.name: _test_file(e) for e in self._result.exercises}
         results._catastrophic_error = None  # the empty kernel's fate does not matter
-        results.set_output(text.inert(" ".join(self._result.notes)).replace("<", "&lt;"))
+        results.set_output(f"<pre>Public checks\n{html.escape(text.feedback(self._public))}</pre>")
 
 
 def _test_file(exercise: Exercise) -> Any:
     outcomes = [
         TestCaseResult(
-            TestCase(
-                c.title, "", c.hidden or c.fresh or exercise.threshold, c.max_score, None, None
-            ),
+            TestCase(c.title, "", True, c.max_score, None, None),
             "passed" if c.status == "passed" else text.failure(exercise, c),
             c.status == "passed",
         )

@@ -36,7 +36,11 @@ def pack_gradescope(unit: Unit, seed: str | None, out: Path) -> None:
 
 def pack_otter(unit: Unit, seed: str | None, out: Path, scripts: bool) -> None:
     """Otter refuses several .py files unless it sees a notebook: `scripts` adds an empty one."""
-    config = {"plugins": ["autograder.platforms.otter.Plugin"], "show_hidden": True}
+    config: dict[str, object] = {
+        "plugins": ["autograder.platforms.otter.Plugin"],
+        "show_hidden": True,
+    }
+    config["force_public_test_summary"] = False  # the plugin writes its own
     extra = {"otter_config.json": json.dumps(config).encode(), "tests/README": b"See the plugin.\n"}
     if scripts:
         empty = {"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}

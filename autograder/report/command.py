@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from autograder.errors import UserError
+from autograder.errors import Broken, UserError
 
 
 def new_app(description: str) -> typer.Typer:
@@ -23,7 +23,7 @@ def run_command(command: Callable[[], object], name: str) -> None:
     """Run a command line. An error that a person can fix ends it with one line and status 2."""
     try:
         command()
-    except (UserError, OSError) as error:
+    except (UserError, Broken, OSError) as error:
         from autograder.report.text import inert
 
         print(f"{name}: {' '.join(inert(str(error)).split())}", file=sys.stderr)

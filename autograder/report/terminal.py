@@ -106,7 +106,11 @@ def show_class(rows: Sequence[Row]) -> None:
                 screen.plain(row.status, "" if row.status == "graded" else "bold magenta"),
                 screen.plain(row.problem),
             )
-        screen.print(table)
+        if not screen.is_terminal:
+            screen.width = 1000  # a pipe gets whole lines
+        with screen.capture() as captured:
+            screen.print(table)
+        print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n")
         if large and len(cohort.ungraded) > len(listed):
             screen.say(f"... and {len(cohort.ungraded) - len(listed):,} more on the class page")
         screen.say()

@@ -37,9 +37,9 @@ _WRITING = "mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 ftrunc
 class Confinement:
     """Prepared once in the template, and entered by each fork."""
 
-    def __init__(self, scratch: Path, hidden: list[Path], landlock: bool = True) -> None:
+    def __init__(self, scratch: Path, hidden: list[Path]) -> None:
         self._files = None
-        if landlock and landlockpy.supported():
+        if landlockpy.supported():
             self._files = _ruleset(scratch, hidden)
         elif os.geteuid():
             raise OSError("this kernel has no Landlock, and only root can confine without it")

@@ -25,9 +25,9 @@ class Guest:
 
     def __init__(self, program: wire.Program) -> None:
         self._program = program
-        self._code = loader.new_module("given", program.skeleton)
+        self.code = loader.new_module("given", program.skeleton)
         self._probes = {**vars(loader.new_module("probes", program.probes)), "prove": proof.attempt}
-        self._signatures = {n: inspect.signature(getattr(self._code, n)) for n in program.exercises}
+        self._signatures = {n: inspect.signature(getattr(self.code, n)) for n in program.exercises}
         self._items: Iterator[Any] = iter(())
         self._files: set[str] = set()
         if "torch" in sys.modules:
@@ -65,7 +65,7 @@ class Guest:
                 request = pickle.loads(requests.read(*wire.HEADER.unpack(header)))
                 sys.stdout = sys.stderr = _Printer(log)
                 try:
-                    reply = self._answer(request, send)
+                    reply = self.answer(request, send)
                 except BaseException as error:
                     reply = self._describe(error)
                 sys.settrace(None)
@@ -73,33 +73,37 @@ class Guest:
         finally:
             os._exit(0)
 
-    def _answer(self, request: wire.Load | wire.Run | wire.Next, send: Any) -> wire.Message:
+    def answer(self, request: wire.Load | wire.Run | wire.Next, send: Any) -> wire.Message:
         if isinstance(request, wire.Load):
             _seed(0)
             self._files = {request.filename, *request.helpers}
-            return loader.load(self._program, self._code, request, lambda n: send(wire.Loading(n)))
+            return loader.load(self._program, self.code, request, lambda n: send(wire.Loading(n)))
         if isinstance(request, wire.Run):
             args = _with_rng(request.args, _seed(request.seed))
             if request.probe == "experiment":
-                args["config"] = calls.configure(self._code, self._probes, args["config"])
+                args["config"] = calls.configure(self.code, self._probes, args["config"])
             if request.probe == "call":
-                value = calls.call(self._code, self._signatures, **args)
+                value = calls.call(self.code, self._signatures, **args)
             else:
-                value = self._probes[request.probe](self._code, **args)
+                value = self._probes[request.probe](self.code, **args)
             if request.probe == "call" or not inspect.isgenerator(value):
                 return wire.Value(value)
             self._items = value
         return next(map(wire.Value, self._items), None) or wire.Finished()
 
     def _describe(self, error: BaseException) -> wire.Raised:
+        trace = traceback.extract_tb(error.__traceback__, limit=60)
         frames = [
             wire.Frame(frame.filename, frame.lineno or 0, frame.name, (frame.line or "")[:200])
-            for frame in traceback.extract_tb(error.__traceback__, limit=60)
+            for frame in trace
             if frame.filename in self._files
         ]
         kind = next(c.__name__ for c in type(error).__mro__ if not c.__name__.startswith("_"))
-        text = str(error)[:500].encode(errors="replace").decode()
-        return wire.Raised(kind, text, frames)
+        # Libraries raise this too, for a wrong dtype, say.
+        own = trace[-1].filename in self._files and kind in (trace[-1].line or "")
+        if isinstance(error, NotImplementedError) and (own or trace[-1].filename == "<given>"):
+            kind = "Unwritten"
+        return wire.Raised(kind, str(error)[:500].encode(errors="replace").decode(), frames)
 
 
 def _encode(message: wire.Message) -> bytes:

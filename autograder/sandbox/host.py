@@ -14,8 +14,9 @@ from pathlib import Path
 
 import psutil
 
+from autograder.errors import Broken
 from autograder.sandbox import scratch, wire
-from autograder.sandbox.launch import Broken, Launcher
+from autograder.sandbox.launch import Launcher
 
 _POLL = 0.05
 _START_SECONDS = 120
@@ -128,8 +129,8 @@ class Sandbox:
     def is_tidy(self) -> bool:
         """Is it still running, with no thread and no file left behind?"""
         with suppress(psutil.Error):
-            threads = self.alive and self._process.num_threads()
-            return threads == self._threads and not os.listdir(self._launcher.scratch)
+            quiet = self.alive and self._process.num_threads() <= self._threads
+            return quiet and not os.listdir(self._launcher.scratch)
         return False
 
     def close(self) -> int:

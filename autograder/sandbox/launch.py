@@ -13,6 +13,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
+from autograder.errors import Broken
 from autograder.sandbox import scratch
 from autograder.sandbox.wire import Program
 
@@ -27,11 +28,6 @@ class Settings:
     hidden: list[Path] | None = None  # confine, and keep these unreadable; None does not confine
     interactive: bool = False  # breakpoint() gets the terminal
     memory_mb: int = 1024  # on top of what the libraries have mapped
-    landlock: bool = True  # False takes the path of a kernel without it
-
-
-class Broken(Exception):
-    """Our own machinery failed. This is never the student's fault."""
 
 
 class Launcher(ABC):

@@ -51,7 +51,7 @@ class Session:
     def tidy(self) -> None:
         """Mark the end of a check."""
         self.used = True
-        if self._sandbox and not self._sandbox.is_tidy():
+        if self._launcher.cheap and self._sandbox and not self._sandbox.is_tidy():
             self.close()
 
     def close(self) -> None:

@@ -9,6 +9,7 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_SETTINGS = {"int", "float", "device", "default_rng", "RandomState", "Random"}
 _DYNAMIC = {"globals", "eval", "exec"}
 
 
@@ -104,9 +105,9 @@ class Module:
         self.definitions = {
             s.node.name: s for s in self.statements if isinstance(s.node, Definition)
         }
-        self._imported = _binds(s.node for s in self.statements if isinstance(s.node, Import))
-        constants = (s.node for s in self.statements if _is_constant(s.node))
-        self._fixed = self._imported | set(self.definitions) | _binds(constants)
+        self._imported = _binds(node for node in _scope(nodes) if isinstance(node, Import))
+        variables = (s.node for s in self.statements if not _is_setting(s.node))
+        self._mutable = _binds(variables) - self._imported - set(self.definitions)
 
     def reach(self, names: Iterable[str]) -> set[str]:
         """Return all that these names' definitions mention, directly or not."""
@@ -142,7 +143,7 @@ class Module:
         called = set().union(*(part.mentions for part in parts))
         parts += [self.definitions[n] for n in called | self.reach(called) if n in self.definitions]
         for part in parts:
-            changes = changes | (part.stores - self._imported) | (part.hands_over - self._fixed)
+            changes = changes | (part.stores - self._imported) | (part.hands_over & self._mutable)
         # A patch to a library counts only if the needed code reads that very attribute.
         patches = statement.attributes(ast.Store) if not isinstance(node, Definition) else set()
         return bool(changes & needed) or any(patches & s.attributes(ast.Load) for s in kept)
@@ -152,8 +153,12 @@ def _is_loop(node: ast.stmt) -> bool:
     return any(isinstance(n, ast.For | ast.While) for n in _scope([node]))
 
 
-def _is_constant(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Constant)
+def _is_setting(node: ast.stmt) -> bool:
+    """Does this assign something that passing it around cannot usefully change?"""
+    value = node.value if isinstance(node, ast.Assign | ast.AnnAssign) else None
+    if isinstance(value, ast.Call):
+        return ast.unparse(value.func).rpartition(".")[2] in _SETTINGS
+    return isinstance(value, ast.Constant | ast.UnaryOp | ast.IfExp)
 
 
 def _is_main_guard(node: ast.stmt) -> bool:

@@ -32,9 +32,7 @@ class Template:
         if self._settings.hidden is not None:
             from autograder.sandbox.confine import Confinement
 
-            self._confinement = Confinement(
-                self._root / "scratch", self._settings.hidden, self._settings.landlock
-            )
+            self._confinement = Confinement(self._root / "scratch", self._settings.hidden)
         self._libc = ctypes.CDLL(None)
         self._memory = psutil.Process().memory_info().vms + (self._settings.memory_mb << 20)
         gc.freeze()  # a collection in a fork would copy every page

@@ -81,7 +81,7 @@ class Frame(Struct):
 
 
 class Raised(Struct, tag=True):
-    kind: str
+    kind: str  # the exception's class, or "Unwritten" for a stub
     text: str
     frames: list[Frame]  # in the student's files, outermost first
 

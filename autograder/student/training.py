@@ -70,7 +70,7 @@ def _explain(raised: wire.Raised) -> None:
         raise UserError(raised.text)
     for frame in raised.frames[-4:]:
         print(inert(f"{frame.file}:{frame.line}  in {frame.function}: {frame.text}"))
-    unwritten = raised.kind == "NotImplementedError"
+    unwritten = raised.kind == "Unwritten"
     print(
         "Training needs this, so write it first."
         if unwritten

@@ -1,7 +1,9 @@
 """A student's folder."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from autograder.errors import Broken
 from autograder.intake import read_local
 from autograder.judge.assignment import Assignment
 from autograder.judge.judge import Judge
@@ -15,6 +17,7 @@ class Workspace:
 
     def __init__(self, assignment: Assignment, file: Path) -> None:
         self.assignment, self.file = assignment, file
+        self.hidden: list[Path] | None = None  # if set, confine the code where the system can
 
     @staticmethod
     def of_handout(folder: Path, file: Path | None = None) -> "Workspace":
@@ -37,6 +40,9 @@ class Workspace:
         return read_local(self.file, self.assignment.name, self.assignment.manifest.exercises)
 
     def judge(self, *, interactive: bool = True) -> Judge:
+        if self.hidden is not None:
+            with suppress(Broken):
+                return Judge(self.assignment, Settings(self.hidden, interactive))
         return Judge(self.assignment, Settings(interactive=interactive))
 
     def show(self, result: Result, rerun: str, *, every: bool = False) -> None:
