@@ -1,0 +1,58 @@
+"""A real Dask scheduler with two workers, on loopback."""
+
+import subprocess
+import sys
+
+import distributed
+import pytest
+from support import (
+    COMMAND,
+    TINY_COURSE,
+    answer,
+    grade_tiny,
+    result_of,
+    scores,
+    wait_for,
+    write_class,
+)
+
+SLOW = "import time\ntime.sleep(0.05)\nreturn sum(values) * factor + {}"
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
+    with distributed.LocalCluster(n_workers=0, **options) as scheduler:
+        address = scheduler.scheduler_address
+        command = [sys.executable, "-m", "dask", "worker", address, "--host", "127.0.0.1"]
+        command += [
+            "--nthreads",
+            "1",
+            "--no-nanny",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ]
+        workers = [subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) for _ in "ab"]
+        try:
+            wait_for(lambda: len(scheduler.scheduler.workers) == 2)
+            yield address, workers
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+def test_grades_equal_local_ones_even_if_a_worker_dies(cluster, tmp_path):
+    address, workers = cluster
+    sources = {f"s{n:02}": answer(scaled_total=SLOW.format(n % 3), top=f"# {n}") for n in range(24)}
+    folder, local, out = write_class(tmp_path / "class", sources), tmp_path / "a", tmp_path / "b"
+    grade_tiny(folder, local)
+    command = [*COMMAND, "grade", "tiny", folder, "--out", out, "--course", TINY_COURSE]
+    with subprocess.Popen([*command, "--scheduler", address], stdout=subprocess.DEVNULL) as process:
+        wait_for(lambda: len(list(out.glob("students/*"))) >= 4 or process.poll() is not None)
+        workers[0].kill()
+        assert len(list(out.glob("students/*"))) < len(sources)
+    assert process.returncode == 0
+    assert set(scores(out).values()) == {80, 100}
+    assert all(result_of(out, student) == result_of(local, student) for student in sources)

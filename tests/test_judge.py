@@ -1,0 +1,128 @@
+"""Scoring and diagnosis."""
+
+from dataclasses import replace
+
+import pytest
+from support import RIGHT, TINY, answer
+
+from autograder.course.recording import recorded
+from autograder.judge.judge import Judge
+from autograder.model import Submission
+from autograder.sandbox.launch import Settings
+
+STUB = "raise NotImplementedError"
+
+
+@pytest.fixture(scope="module")
+def judge():
+    with Judge(recorded(TINY), Settings()) as judge:
+        yield judge
+
+
+def grade(judge, source, seed="seed", **options):
+    result = judge.grade(Submission(filename="tiny.py", source=source), seed, **options)
+    return result, {exercise.name: exercise.checks[0] for exercise in result.exercises}
+
+
+def with_hidden(source):
+    assignment = recorded(TINY)
+    checks = {**assignment.checks, "test_hidden.py": f"from autograder.checks import *\n{source}"}
+    return Judge(replace(assignment, checks=checks), Settings())
+
+
+@pytest.mark.parametrize("seed", [None, "seed"])
+def test_a_known_mistake_is_named_however_it_is_spelled(judge, seed):
+    source = answer(scale="print('here')\nreturn [factor + v for v in values.astype('f4')]")
+    check = grade(judge, source, seed)[1]["scale"]
+    assert (check.mistake, check.hint, check.output) == (
+        "Adds the factor",
+        "The factor is added.",
+        "here\n",
+    )
+    assert [row.split()[0] for row in check.message.split("\n")] == ["given", "expected", "got"]
+    assert "print" in source.split("\n")[int(check.location.removeprefix("tiny.py:")) - 1]
+
+
+def test_an_unknown_mistake_gets_the_general_hint(judge):
+    check = grade(judge, answer(scale="return values - factor"))[1]["scale"]
+    assert (check.mistake, check.hint) == ("", "Multiply.")
+
+
+def test_one_mistake_costs_marks_once(judge):
+    result, checks = grade(judge, answer(scale="return values + factor"))
+    assert result.score == 70
+    assert "`scale`" in checks["scaled_total"].message
+    assert grade(judge, answer(scale=STUB))[0].score == 70
+    assert grade(judge, answer(scale=STUB, scaled_total=STUB))[0].score == 50
+
+
+def test_nothing_but_a_verdict_leaves_a_run_with_the_reference(judge):
+    spy = "print(scale.__code__.co_names)\nraise ValueError(scale.__code__.co_names)"
+    result, _ = grade(judge, answer(scale="return values", scaled_total=spy))
+    assert result.score == 50 and "asarray" not in repr(result)
+
+
+def test_a_dependent_points_to_its_prerequisite(judge):
+    result, checks = grade(judge, answer(scale="return values"), None, only=["scaled_total"])
+    assert len(result.exercises) == 1
+    assert checks["scaled_total"].hint == "This builds on `scale`, so start there."
+
+
+@pytest.mark.parametrize("body", [STUB, "pass", "...", f"x = 1\n{STUB}"])
+def test_a_threshold_waits_for_unwritten_parts(judge, body):
+    checks = grade(judge, answer(best=body))[1]
+    assert checks["best"].status == "not_written"
+    assert (checks["bandit"].status, checks["bandit"].message) == ("skipped", "Waits for `best`.")
+
+
+def test_a_threshold_gets_three_seeds_or_one_after_a_unit_failure(judge):
+    def tries(body):
+        session = judge.open(Submission(filename="tiny.py", source=answer(best=body)))
+        outcome = list(judge.examine(session, "seed", judge.select("seed")))[-1]
+        session.close()
+        return outcome.status, outcome.tries
+
+    assert tries("return 99") == ("failed", 1)
+    assert tries("return np.argmax(values) if np.allclose(values, values.round(1)) else 99") == (
+        "failed",
+        3,
+    )
+
+
+def test_memorised_public_answers_earn_nothing(judge):
+    public = grade(judge, answer(scaled_total="return 0"), None)[1]["scaled_total"].message
+    memorised = answer(scaled_total=f"return {public.split('expected')[1].split()[0]}")
+    assert grade(judge, memorised, None)[1]["scaled_total"].status == "passed"
+    check = grade(judge, memorised)[1]["scaled_total"]
+    assert (check.status, check.fresh, check.score) == ("failed", True, 0)
+
+
+@pytest.mark.parametrize("body", ["1 / 0", "student.call('best', values=[1]).equals(5)"])
+def test_a_broken_check_holds_the_grade(body):
+    with with_hidden(f"@check('best', 1, '')\ndef test(student):\n 'Broken'\n {body}") as judge:
+        result, _ = grade(judge, RIGHT)
+    assert (result.status, result.score) == ("held", None)
+
+
+def test_checks_are_ordinary_pytest_tests():
+    source = """
+import pytest
+
+@pytest.fixture
+def values():
+    return [1.0, 2.0]
+
+@pytest.mark.parametrize("factor", [1, 5])
+@check("scaled_total", 1, "")
+def test(student, values, factor):
+    "Plain asserts"
+    reply = student.call("scaled_total", values=values, factor=factor)
+    assert reply.number() == pytest.approx(3 * factor)
+"""
+    with with_hidden(source) as judge:
+        result, _ = grade(judge, answer(scaled_total="return sum(values)"))
+    checks = result.exercises[1].checks[1:]
+    assert [(c.title, c.status) for c in checks] == [
+        ("Plain asserts (1)", "passed"),
+        ("Plain asserts (5)", "failed"),
+    ]
