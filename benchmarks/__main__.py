@@ -1,0 +1,98 @@
+"""Usage: python -m benchmarks [otter] [mixed] [others] [scale] [student]"""
+
+import csv
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+from autograder.authoring.handout import release
+from autograder.course.folder import Course
+from autograder.sandbox.launch import ONE_THREAD
+from benchmarks.classes import write_class
+from benchmarks.measure import Cost, measure
+from benchmarks.peer import write_autograder
+
+RLGRADE = Path(sys.executable).with_name("rlgrade")
+UNITS = Course().units
+
+
+def grade(name: str, folder: Path, out: Path, *options: str, right: bool = True) -> Cost:
+    cost = measure(RLGRADE, "grade", name, folder, "--out", out, *options)
+    with (out / "grades.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert all(row["score"] == row["max_score"] if right else row["score"] for row in rows)
+    return cost
+
+
+def show(work: str, cost: Cost, size: int) -> None:
+    each = f"{cost.cpu / size:.3f} CPU s and {cost.wall / size:.3f} s each"
+    print(f"{work:<40}{cost.wall:7.1f} s   {each}   {cost.memory_mb} MB", flush=True)
+
+
+def otter(root: Path) -> None:
+    folder = write_class(UNITS["dqn"], root / "class", 100)
+    for label, option in (("unit checks", "--no-thresholds"), ("with CartPole", "--thresholds")):
+        ours = grade("dqn", folder, root / label, option)
+        show(f"100 dqn, {label}", ours, 100)
+        write_autograder("dqn", option == "--thresholds", root / "autograder.zip")
+        theirs = measure(sys.executable, "-m", "benchmarks.peer", root / "autograder.zip", folder)
+        show("  Otter", theirs, 100)
+        faster, cheaper = theirs.wall / ours.wall, theirs.cpu / ours.cpu
+        print(f"  {faster:.1f} times the throughput, on 1/{cheaper:.1f} of the CPU time")
+
+
+def mixed(root: Path) -> None:
+    folder = write_class(UNITS["dqn"], root / "class", 300, mixed=True)
+    for label in ("300 dqn, mixed", "  again, unchanged"):
+        show(label, grade("dqn", folder, root / "out", right=False), 300)
+
+
+def others(root: Path) -> None:
+    for name in (name for name in UNITS if name != "dqn"):
+        folder = write_class(UNITS[name], root / name, 30)
+        show(f"30 {name}", grade(name, folder, root / f"{name}-out"), 30)
+
+
+def scale(root: Path) -> None:
+    for size in (300, 3000):
+        folder = write_class(UNITS["dqn"], root / f"class{size}", size)
+        show(
+            f"{size} dqn, unit checks",
+            grade("dqn", folder, root / f"{size}", "--no-thresholds"),
+            size,
+        )
+
+
+def student(root: Path) -> None:
+    def median(label: str, seconds: list[float]) -> None:
+        print(f"{label:<40}{statistics.median(seconds):7.2f} s", flush=True)
+
+    median("rlgrade --help", [measure(RLGRADE, "--help").wall for _ in range(5)])
+    for name, unit in UNITS.items():
+        release(unit, root / name)
+        file = root / name / f"{name}.py"
+        file.write_text(unit.reference.text)
+        command = ("make", "test", f"PYTHON={sys.executable}")
+        median(f"make test, {name}", [measure(*command, cwd=file.parent).wall for _ in range(3)])
+        watch = [sys.executable, "run.py", "watch"]
+        with subprocess.Popen(watch, cwd=file.parent, stdout=subprocess.PIPE, text=True) as process:
+            reruns = (time.perf_counter() for line in process.stdout or () if "Watching" in line)
+            times = [next(reruns)]
+            for number in range(5):
+                file.write_text(f"{unit.reference.text}# {number}\n")
+                times.append(next(reruns))
+            process.terminate()
+        median("  watch, from save to result", [b - a for a, b in pairwise(times)])
+
+
+if __name__ == "__main__":
+    os.environ.update(ONE_THREAD, PYTHONPATH=str(Path(__file__).parents[1]))
+    for part in (otter, mixed, others, scale, student):
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            with tempfile.TemporaryDirectory() as temporary:
+                part(Path(temporary))
