@@ -193,7 +193,7 @@ def belief_update(
     Args:
         belief: (S,) float, b: the probability of each state before the action.
         action: a.
-        observation: o, one of O, which the new state gave off. It is possible, if maybe very rare.
+        observation: o, one of O, which the new state gave off. It may be as rare as 1e-12.
         transitions: (S, A, S) float.
         emissions: (S, O) float. Row t holds the probabilities of what is observed in state t.
 

@@ -112,8 +112,8 @@ def test_long_trajectory(student, rng):
 
 
 def problem(rng, states, actions):
-    model = world(rng, states, actions)
-    return model | {"rewards": numbers(rng, states, actions), "gamma": discount(rng)}
+    dynamics = world(rng, states, actions)
+    return dynamics | {"rewards": numbers(rng, states, actions), "gamma": discount(rng)}
 
 
 def scores(student, rng, name, states, actions, horizon, **changes):
@@ -205,7 +205,7 @@ def test_resting(student, rng):
 
 @threshold(
     "agreement",
-    5,
+    4,
     "Both ways compute the same J. `make report` shows the horizon where they part.",
     uses=["objective_by_trajectories", "objective_by_marginals"],
     seconds=5,
@@ -234,7 +234,7 @@ WORLDS = {
 
 @threshold(
     "robot",
-    10,
+    8,
     "`make train` lists J for each of the robot's plans. Which one looks wrong?",
     uses=["recycling_robot", "objective_by_marginals"],
     seconds=5,

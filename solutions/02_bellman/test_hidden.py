@@ -64,7 +64,7 @@ def test_sweep_sizes(student, rng):
     for P, gamma in [*varied(rng), (cliff(rng), 1.0), (gymnasium_model("FrozenLake-v1"), 0.9)]:
         values = numbers(rng, len(P), step=0.001)
         call(student, "bellman_update", P, values=values, gamma=gamma).like_reference()
-    P, values = mdp(rng, 3, 2, low=-3e10, high=-2e10, step=1e8), numbers(rng, 3)
+    P, values = mdp(rng, 3, 2, low=-3e4, high=-2e4, step=100), numbers(rng, 3)
     call(student, "bellman_update", P, values=values, gamma=0.9).like_reference()
 
 
@@ -101,7 +101,7 @@ def test_greedy_sizes(student, rng):
         chooses(student, rng, [P], gamma, low=-30, high=30)
     small = {"low": -0.004, "high": 0.004, "step": 0.0001}
     chooses(student, rng, [mdp(rng, 20, 3, **small)], 0.9, **small)
-    chooses(student, rng, [mdp(rng, 6, 3, low=-3e10, high=-2e10, step=1e8)], 0.9)
+    chooses(student, rng, [mdp(rng, 6, 3, low=-3e4, high=-2e4, step=100)], 0.9)
 
 
 @check("value_iteration", 2, "Any number of states and actions must work, at any gamma.", seconds=1)

@@ -188,19 +188,22 @@ def test_evaluation_downwards(student, rng):
 
 
 def converges(student, rng, name):
-    """Check the stopping rule by its result, on models where one state is slow to settle.
+    """Check the stopping rule by its result, on models where some states are slow to settle.
 
     Once a sweep changes no value by tol, none is further than tol / (1 - gamma) from the truth.
     """
-    for states, scale, gamma, tol in [
-        (12, 1, 0.9, 0.01),
-        (2, 1e-9, 0.8, 1e-12),
-        (1, 1, 0.997, 1e-3),
+    for signs, scale, gamma, tol in [
+        ([0] * 5 + [1] + [0] * 6, 1, 0.9, 0.01),
+        ([-1, 0], 1, 0.9, 0.01),
+        ([1, -1], 1, 0.9, 0.01),
+        ([1], 1e-9, 0.8, 1e-12),
+        ([1], 1, 0.997, 1e-3),
     ]:
-        reward, slow = scale * numbers(rng, low=2, high=5), (states - 1) // 2
-        P = {s: {0: [(1.0, s, reward * (s == slow), s != slow)]} for s in range(states)}
-        about = f"one action, and P[{slow}][0] = {show(P[slow][0])}"
-        about += f"\nevery other state of the {states} ends at once, for 0" * (states > 1)
+        states, reward = len(signs), scale * numbers(rng, low=2, high=5)
+        P = {s: {0: [(1.0, s, sign * reward, sign == 0)]} for s, sign in enumerate(signs)}
+        about = ""
+        if states > 2:
+            about = f"P[5][0] = {show(P[5][0])}, and 11 other states that end at once for 0"
         policy = {"policy": np.ones((states, 1))} if name == "policy_evaluation" else {}
         values = call(student, name, P, about, **policy, gamma=gamma, tol=tol)
         if not policy:
