@@ -73,7 +73,7 @@ def test_the_worked_examples(tabular):
 
 def test_make_train_learns_cartpole_from_bins(tabular):
     experiment = runpy.run_path(Course().unit("tabular").folder / "probes.py")["experiment"]
-    config = tabular.Config(env="CartPole-v1", episodes=200, limit=60, alpha=0.2, start=1)
+    config = tabular.Config(env="CartPole-v1", episodes=200, limit=60, alpha=0.2, start=1, end=0.1)
     reports = list(experiment(tabular, config, np.random.default_rng(0)))
     assert [report["method"] for report in reports] == ["q_learning", "sarsa"]
     assert min(report["greedy mean"] for report in reports) > 45  # random play lasts about 22

@@ -241,10 +241,10 @@ class Config:
     env: str = "CliffWalking-v1"  # CartPole-v1, or any Gymnasium task with discrete states
     episodes: int = 500
     limit: int = 200  # steps in an episode
-    alpha: float = 0.5
+    alpha: float = 0.25
     gamma: float = 0.99
-    start: float = 0.1  # epsilon at first
-    end: float = 0.1  # and in the end
+    start: float = 0.2  # epsilon at first
+    end: float = 0.2  # and in the end
     decay: float = 0.8  # the share of the episodes over which it falls
 
     def epsilon(self, episode: int) -> float:

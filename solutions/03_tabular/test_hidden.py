@@ -6,6 +6,7 @@ import numpy as np
 from test_public import (
     ENDINGS,
     UPDATES,
+    all_best,
     bins_of,
     bootstraps,
     both,
@@ -22,12 +23,13 @@ from test_public import (
 from autograder.checks import check, numbers
 
 
-@check("epsilon_greedy", 1, "In a tie any best action will do, and values may be of any size.")
+@check("epsilon_greedy", 2, "In a tie any best action will do, and values may be of any size.")
 def test_ties_and_scales(student, rng):
     """Ties, and values of any size"""
     tied = rng.permutation([-1.0, -1.0, -2.0, -3.0, -3.0])
-    far = [numbers(rng, 6, low=1, high=9) * scale for scale in (0.01, -1e5, 1e5)]
-    for values in [tied, np.zeros(3), numbers(rng, 1), *far]:
+    scaled = [rng.permutation([1.0, 2, 3, 4, 5, 6]) * scale for scale in (0.001, -1e10, 1e5)]
+    zeros = [np.zeros(3), rng.permutation([0.0, -1, -2]), rng.permutation([-3.0, 1, 2])]
+    for values in [tied, numbers(rng, 1), *scaled, *zeros]:
         reply, actions = draws(student, values, 0.0, 30)
         reply.require((values[actions] == values.max()).all(), "a best action every time")
     reply, actions = draws(student, tied, 0.7, 1500)
@@ -112,6 +114,7 @@ def test_replay(student, rng, name):
         reply["table"].require(fitting, "the result of one update for each step taken")
         reply.require(any(fitting), "a best action whenever epsilon is 0", "another action")
     replays(student, rng, name, (rng.integers(3, size=1201).tolist(), "truncated"))
+    replays(student, rng, name, ([0, 1, 2], "terminated"), scale=200)
 
 
 @check("q_learning", 1, "Every step tosses its own coin, and every target uses the best action.")
@@ -135,6 +138,8 @@ def test_sarsa_rates(student, rng):
 
 
 def independent(student, rng, name):
+    reply, taken = ranks(student, rng, name, [0.0] * 600, "0 for 600")
+    all_best(reply, taken)
     reply, taken = ranks(student, rng, name, [0.45] * 1200, "0.45 for 1,200")
     shares, others = np.array([0.7, 0.3]), taken > 0
     reply.distributed(taken, [0.7, 0.15, 0.15], "shares of the best, middle and worst action")

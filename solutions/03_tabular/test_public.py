@@ -25,7 +25,7 @@ WINDOW = 20  # episodes to a point of a learning curve
 LIMIT = 100  # steps in an episode
 SPARSE = {"episodes": 600, "alpha": 0.8, "gamma": 0.9, "start": 1.0, "end": 0.8}
 DENSE = {"episodes": 200, "alpha": 0.3, "gamma": 0.95, "start": 0.5, "end": 0.0}
-CLIFF = {"episodes": 500, "alpha": 0.4, "gamma": 0.99, "start": 0.2, "end": 0.2}
+CLIFF = {"episodes": 500, "alpha": 0.25, "gamma": 0.99, "start": 0.2, "end": 0.2}
 STUCK = "The parts pass alone but do not learn together. Look at the maps in `make report`."
 
 
@@ -61,7 +61,8 @@ def draws(student, values, epsilon, times):
 
 
 def explores(student, rng, count, epsilon, times):
-    values = numbers(rng, count, low=1.1)
+    best = rng.integers(1, max(count - 1, 2))  # at neither end, where other mistakes show
+    values = np.roll(np.sort(numbers(rng, count, low=1.1)), best + 1)
     reply, actions = draws(student, values, epsilon, times)
     reply.require(np.ptp(actions), "actions that vary", "the same action every time")
     expected = epsilon / count + (1 - epsilon) * (values == values.max())
@@ -79,7 +80,7 @@ def test_exploration(student, rng):
 @check("epsilon_greedy", 3, "Toss one coin, which says explore with chance epsilon. Then draw.")
 def test_rate(student, rng):
     """It explores with probability epsilon"""
-    explores(student, rng, 3, 0.3, times=4000)
+    explores(student, rng, 4, 0.3, times=4000)
 
 
 def follows_line(student, rng, shares):
@@ -107,11 +108,12 @@ def test_level(student, rng):
 
 def updates(student, rng, name, terminated=False, next_state=1, sign=1):
     """Update the cell (0, 1). The best action is always 2, and SARSA's next action is 0."""
-    q = np.zeros((2, 3))
-    while len({*q.flat, *q.mean(1)}) < 8:  # so that a result shows which value it came from
-        q = np.sort(sign * numbers(rng, 2, 3, low=2, high=9, step=0.5))
-    q = q[np.argsort(-q[:, 2])][:, [0, 1, 2] if sign > 0 else [1, 0, 2]]
-    reward = sign * numbers(rng, low=1.1, high=1.4)
+    q = np.zeros((3, 3))
+    while len({*q.flat, *q.mean(1)}) < 12:  # so that a result shows which value it came from
+        q = np.sort(sign * numbers(rng, 3, 3, low=2, high=9, step=0.5))
+    q = q[np.argsort(q[:, 2])[[1, 0, 2]]]  # the table's largest value is in neither state
+    q = q if sign > 0 else q[:, [1, 0, 2]]
+    reward = sign * numbers(rng, low=0.3, high=0.9)
     step = {"state": 0, "action": 1, "reward": reward, "next_state": next_state}
     step |= {"next_action": 0} if name == "sarsa_update" else {}
     options = step_and_discount(rng)
@@ -133,11 +135,11 @@ def test_terminal_update(student, rng, name):
     updates(student, rng, name, terminated=True, sign=-1)
 
 
-def scripted(rng, episodes, shape):
+def scripted(rng, episodes, shape, scale=1):
     """Return a world that plays these (states visited, ending), whatever the actions are."""
     script = []
     for states, ending in episodes:
-        rewards = numbers(rng, len(states) - 1, low=-9, high=9, step=1).tolist()
+        rewards = (scale * numbers(rng, len(states) - 1, low=-9, high=9, step=1)).tolist()
         flags = [(False, False)] * (len(rewards) - 1) + [ENDINGS[ending]]
         script.append([(s, r, *f) for s, r, f in zip(states[1:], rewards, flags, strict=True)])
     return {"shape": shape, "starts": [states[0] for states, _ in episodes], "script": script}
@@ -152,9 +154,9 @@ def learn(student, name, world, rates, **options):
     return reply, table
 
 
-def replays(student, rng, name, *episodes, **options):
+def replays(student, rng, name, *episodes, scale=1, **options):
     """With one action there is nothing to choose, so the table has one right value."""
-    world, options = scripted(rng, episodes, (4, 1)), step_and_discount(rng) | options
+    world, options = scripted(rng, episodes, (4, 1), scale), step_and_discount(rng) | options
     lines = [f"4 states, 1 action, alpha {options['alpha']}, gamma {options['gamma']}"]
     for number, ((states, ending), steps) in enumerate(zip(episodes, world["script"], strict=True)):
         rewards = [step[1] for step in steps]
