@@ -127,6 +127,8 @@ def _mistake(judge: Judge, variant: Variant, seed: str, only: Sequence[str]) -> 
     named = {check.mistake or "the general hint" for check in failed}
     if not failed:
         problems.append("passes the public checks")
+    elif any(check.status == "timed_out" for check in failed):
+        pass  # endless loops all look alike, so none is named
     elif not all(c.mistake == variant.name or c.mistake.startswith("Old Gym") for c in failed):
         problems.append(f"gets {' and '.join(sorted(named))}: no public check sets it apart")
     return problems

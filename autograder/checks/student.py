@@ -104,7 +104,6 @@ class Student:
             raise Failure(
                 {"given": call.given(), "problem": f"your code {stopped}"},
                 "timed_out" if stopped.timed_out else "crashed",
-                Evidence(f"{call.number} {stopped}"),
                 location=places[0] if places else "",
                 suspect=stopped.killed,
             ) from None

@@ -118,5 +118,7 @@ def describe(item: pytest.Function) -> Test:
     mark, title = item.get_closest_marker("graded"), inspect.getdoc(item.function)
     if not (mark and title):
         raise UserError(f"{name} needs @check or @threshold, and a docstring as its title")
-    case = f" ({item.callspec.id})" if hasattr(item, "callspec") else ""
-    return Test(name, title.splitlines()[0] + case, item.path.name == HIDDEN, mark.args[0])
+    terms: Terms = mark.args[0]
+    case = item.callspec.id if hasattr(item, "callspec") else terms.exercise
+    title = title.splitlines()[0] + ("" if case == terms.exercise else f" ({case})")
+    return Test(name, title, item.path.name == HIDDEN, terms)

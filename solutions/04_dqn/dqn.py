@@ -201,7 +201,7 @@ class Config:
     """The trainer's settings. Try `make train SET="gamma=0.9 tau=1"`."""
 
     envs: int = 32  # copies of the environment, stepped together
-    steps: int = 4000  # each is one step of every copy, and one gradient step
+    steps: int = 2100  # each is one step of every copy, and one gradient step
     hidden: int = 64
     learning_rate: float = 5e-3
     gamma: float = 0.99
@@ -210,7 +210,8 @@ class Config:
     batch_size: int = 128
     final_epsilon: float = 0.05
     epsilon_steps: int = 500
-    report_every: int = 50
+    restart_every: int = 300
+    report_every: int = 25
 
 
 def as_batch(sample: tuple) -> Batch:
@@ -222,14 +223,17 @@ def as_batch(sample: tuple) -> Batch:
 def train(envs: VectorEnv, config: Config, rng: np.random.Generator) -> Iterator[Progress]:
     """Run DQN, and report progress now and then."""
     inputs, outputs = envs.single_observation_space.shape[0], envs.single_action_space.n
-    online = mlp(inputs, config.hidden, config.hidden, outputs)
-    target = mlp(inputs, config.hidden, config.hidden, outputs)
-    hard_update(target, online)
-    optimizer = torch.optim.Adam(online.parameters(), config.learning_rate, fused=True)
     buffer = ReplayBuffer(config.capacity, rng)
     player = Player(envs, rng)
 
     for step in range(1, config.steps + 1):
+        # A network that has settled on a poor policy is slow to leave it. A new one, with the
+        # old one's experience, usually does better (Nikishin et al., 2022).
+        if (step - 1) % config.restart_every == 0:
+            online, target = (mlp(inputs, config.hidden, config.hidden, outputs) for _ in range(2))
+            hard_update(target, online)
+            optimizer = torch.optim.Adam(online.parameters(), config.learning_rate, fused=True)
+
         epsilon = max(config.final_epsilon, 1 - step / config.epsilon_steps)
         with torch.no_grad():
             q_values = online(torch.from_numpy(player.obs))
