@@ -185,7 +185,7 @@ from shared import Player, Progress, mlp
 
 @dataclass
 class Config:
-    """The trainer's settings. Try `make train SET="sigma=0 double=False"`."""
+    """The trainer's settings. Try `make train SET="sigma=0.5 double=False"`."""
 
     envs: int = 32  # copies of the environment, stepped together
     steps: int = 4000  # each is one step of every copy, and one gradient step
@@ -199,6 +199,7 @@ class Config:
     double: bool = True
     factorised: bool = True
     sigma: float = 2.0  # each sigma starts at this, over the square root of the layer's inputs
+    restart_every: int = 800
     report_every: int = 25
 
 
@@ -222,19 +223,27 @@ class DuelingNetwork(nn.Module):
         return nn.Sequential(*self.trunk, head)
 
 
+def adam(network: nn.Module, config: Config) -> torch.optim.Adam:
+    """Return an optimiser that gives the sigmas a learning rate of their own."""
+    named = list(network.named_parameters())
+    sigmas = [part for name, part in named if name.endswith("sigma")]
+    others = [part for name, part in named if not name.endswith("sigma")]
+    groups = [{"params": others}, {"params": sigmas, "lr": config.sigma_learning_rate}]
+    return torch.optim.Adam(groups, config.learning_rate, fused=True)
+
+
 def train(envs: VectorEnv, config: Config, rng: np.random.Generator) -> Iterator[Progress]:
     """Run DQN with all three improvements, and report progress now and then."""
     sizes = envs.single_observation_space.shape[0], int(envs.single_action_space.n)
-    online, target = DuelingNetwork(*sizes, config), DuelingNetwork(*sizes, config).eval()
-    hard_update(target, online)
-    groups = [{"params": []}, {"params": [], "lr": config.sigma_learning_rate}]
-    for name, parameter in online.named_parameters():
-        groups[name.endswith("sigma")]["params"].append(parameter)
-    optimizer = torch.optim.Adam(groups, config.learning_rate, fused=True)
-    buffer = ReplayBuffer(config.capacity, rng)
     player = Player(envs, rng)
 
     for step in range(1, config.steps + 1):
+        # A run that has settled on a poor policy is slow to leave it, so start afresh now and then.
+        if (step - 1) % config.restart_every == 0:
+            online, target = DuelingNetwork(*sizes, config), DuelingNetwork(*sizes, config).eval()
+            hard_update(target, online)
+            optimizer, buffer = adam(online, config), ReplayBuffer(config.capacity, rng)
+
         online.advantage.resample(rng)  # There is no epsilon: this is all the exploration.
         with torch.no_grad():
             q_values = online(torch.from_numpy(player.obs))

@@ -20,6 +20,8 @@ def noise_arrays(pair, inputs, outputs):
     shapes, wanted = [array.shape for array in arrays], [(outputs, inputs), (outputs,)]
     if shapes != wanted:
         raise Wrong(f"the weight and the bias noise have the shapes {shapes}, not {wanted}")
+    if any((array != array).any() for array in arrays):
+        raise Wrong("the noise holds NaN")
     return arrays
 
 
@@ -70,6 +72,9 @@ def forward(code, x, modes, gradients=False, **state):
         layer.train(mode.startswith("train"))
         with kept(layer, *state), unchanged(x=x), torch.set_grad_enabled("no_grad" not in mode):
             y = result[f"output in mode {mode!r}"] = code.noisy_forward(layer, x)
+        with torch.set_grad_enabled("no_grad" not in mode):
+            if torch.is_tensor(y) and not y.allclose(code.noisy_forward(layer, x), equal_nan=True):
+                raise Wrong("a second call, on the same layer and input, gave another output")
     if gradients:
         if torch.is_tensor(y) and y.requires_grad:
             # Unequal weights, so that errors in different rows cannot cancel.

@@ -16,7 +16,7 @@ def targets(rng, terminated, count=3, **bounds):
     online, target = numbers(rng, 2, len(terminated), count, **bounds)
     for row in range(min(2, len(terminated))):
         online[row] = np.roll(np.sort(online[row]), row + 2)
-        target[row] = np.roll(np.sort(target[row]), row + 3)
+        target[row] = np.roll(np.sort(target[row]), row + 1)
     return {
         "rewards": numbers(rng, len(terminated)),
         "next_q_online": online,
@@ -232,7 +232,7 @@ def test_independent_layer(student, rng):
 
 
 def forwards(student, rng, modes, inputs=1, outputs=2, rows=3, low=0.2, **options):
-    """Run a layer whose numbers are all given. `low` bounds the sigmas; with 0.2, none is 1."""
+    """Run a layer whose numbers are all given. The sigmas start at `low`."""
     state = {}
     for part, shape in [("weight", (outputs, inputs)), ("bias", (outputs,))]:
         state[f"{part}_mu"] = numbers(rng, *shape, low=-3, high=3)
