@@ -109,7 +109,7 @@ class Examiner:
         sandbox = session.sandbox()
         sandbox.clear_log()
         outcome = Outcome(test, fresh=seed is not None)
-        start = time.process_time() + sandbox.spent
+        start = time.process_time() + sandbox.cpu_time()
         try:
             self._suite.run(test, student, np.random.default_rng(own))
         except Failure as failure:
@@ -124,7 +124,7 @@ class Examiner:
             outcome.failure = Failure({"": f"The check itself broke: {text}."}, "error")
         if outcome.failure:
             outcome.failure.output = sandbox.report()[0][:2000]
-        outcome.seconds = time.process_time() + sandbox.spent - start
+        outcome.seconds = time.process_time() + sandbox.cpu_time() - start
         outcome.figures, outcome.steps = student.figures, student.steps
         outcome.frequencies = sum(call.frequencies for call in student.calls)
         outcome.inputs = [call.args for call in student.calls]

@@ -75,7 +75,7 @@ def _check(outcome: Outcome, location: str) -> Check:
         return check
     check.status, check.message, check.output = failure.status, str(failure), failure.output
     check.location = failure.location or location
-    check.fresh = outcome.fresh and not test.hidden
+    check.fresh = outcome.fresh and not (test.hidden or test.terms.threshold)
     if failure.status in ("not_written", "skipped"):
         check.message = _waiting(failure, test.terms.exercise)
     return check

@@ -30,6 +30,7 @@ class Guest:
         self._signatures = {n: inspect.signature(getattr(self.code, n)) for n in program.exercises}
         self._items: Iterator[Any] = iter(())
         self._files: set[str] = set()
+        loader.given_classes(program.skeleton)  # parsed once, before any fork
         if "torch" in sys.modules:
             _warm_torch()
         # An unseeded `default_rng()` draws its seed here, so that a grade can be repeated.

@@ -43,7 +43,7 @@ class Sandbox:
         with theirs:
             self._process = psutil.Process(launcher.start(theirs, self._log))
         self._channel.settimeout(_POLL)
-        self._received = bytearray()
+        self._received, self._cpu = bytearray(), 0.0
         self.alive, self.debugged, self.spent = True, False, 0.0
         try:  # before any student code runs, so a failure here is ours
             self.ask(wire.Next(), _START_SECONDS)
@@ -122,6 +122,12 @@ class Sandbox:
         printed, *crash = _REPORT.split(text, maxsplit=1)
         places = re.findall(r'File "(.{1,300}?)", line (\d{1,9})', crash[-1] if crash else "")
         return printed, [(file, int(line)) for file, line in places]
+
+    def cpu_time(self) -> float:
+        """Return all the CPU time that the process has used, as last seen."""
+        with suppress(psutil.Error):
+            self._cpu = sum(self._process.cpu_times()[:2]) if self.alive else self._cpu
+        return self._cpu
 
     def clear_log(self) -> None:
         os.truncate(self._log, 0)

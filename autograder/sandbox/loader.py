@@ -6,6 +6,7 @@ import ast
 import linecache
 import sys
 from collections.abc import Callable
+from functools import cache
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import PurePosixPath
@@ -23,6 +24,11 @@ def new_module(name: str, source: str = "") -> ModuleType:
     return module
 
 
+@cache
+def given_classes(skeleton: str) -> set[str]:
+    return {ast.dump(node) for node in ast.parse(skeleton).body if isinstance(node, ast.ClassDef)}
+
+
 def load(
     program: Program, code: ModuleType, request: Load, announce: Callable[[int], None]
 ) -> Loaded:
@@ -36,7 +42,7 @@ def load(
 
     nodes, notes = syntax.parse(request.source, request.filename)
     module = Module(nodes)
-    notes += _execute(module, program.exercises, request, names, announce)
+    notes += _execute(module, program, request, names, announce)
     for name in program.exercises:
         setattr(code, name, names.get(name, getattr(code, name)))
     for name, text in request.replace.items():
@@ -58,17 +64,19 @@ def load(
 
 def _execute(
     module: Module,
-    exercises: list[str],
+    program: Program,
     request: Load,
     names: dict[str, Any],
     announce: Callable[[int], None],
 ) -> list[str]:
     """Run the needed statements, carrying on past any that fails. Return notes."""
     notes = []
-    needed = module.needed_by(exercises)
+    needed = module.needed_by(program.exercises)
     for statement in needed:
         node = statement.node
-        if node.lineno in request.skip:
+        # An unedited given class stays ours, so that `isinstance` knows what given code makes.
+        given = isinstance(node, ast.ClassDef) and ast.dump(node) in given_classes(program.skeleton)
+        if given or node.lineno in request.skip:
             continue
         announce(node.lineno)
         before = {name: names.get(name) for name in statement.binds & set(module.definitions)}
