@@ -36,7 +36,7 @@ def replay(code, capacity, transitions, batch_size, draws, rng, overwrite=False,
     """Add transitions to a new buffer, then sample it. Also sample every so often."""
     other = code.ReplayBuffer(capacity, rng)  # buffers must not share their contents
     buffer = code.ReplayBuffer(capacity, rng)
-    lengths = [len(buffer)]
+    lengths, untouched = [len(buffer)], len(other)
     for count, (obs, action, reward, next_obs, terminated) in enumerate(transitions, 1):
         obs, next_obs = np.float32(obs), np.float32(next_obs)
         with unchanged(obs=obs, next_obs=next_obs):
@@ -46,7 +46,7 @@ def replay(code, capacity, transitions, batch_size, draws, rng, overwrite=False,
         if every and count % every == 0:
             sample(buffer, 1, len(obs))
         lengths.append(len(buffer))
-    if len(other):
+    if len(other) != untouched:
         raise Wrong("adding to one buffer also filled another")
     if lengths != [min(count, capacity) for count in range(len(lengths))]:
         return {"len": lengths}

@@ -42,7 +42,7 @@ def explores(student, rng, count, epsilon, rows, calls):
 @check("select_actions", 3, "Exploring draws from all the actions, the best one included.")
 def test_exploration(student, rng):
     """Epsilon 1 is uniform over all actions"""
-    explores(student, rng, 3, 1.0, rows=100, calls=12)
+    explores(student, rng, 4, 1.0, rows=100, calls=12)
 
 
 @check("select_actions", 4, "Every row needs its own coin, which says explore with chance epsilon.")
@@ -125,6 +125,12 @@ def test_sample(student, rng):
     """A buffer that is not full samples whole transitions, evenly"""
     reply, drawn = replays(student, rng, capacity=8, count=5, batch_size=3, draws=45)
     samples_evenly(reply, drawn, 5, 8)
+    # With or without replacement, two different rows are neighbours in a ring of 5 half the time.
+    reply, drawn = replays(student, rng, capacity=8, count=5, batch_size=2, draws=80)
+    gaps = (drawn[::2] - drawn[1::2]) % 5
+    reply.require(gaps.any(), "each row to draw for itself", "one transition in all of a batch")
+    apart = np.isin(gaps[gaps > 0], (2, 3))
+    reply.distributed(apart, [0.5, 0.5], "shares of pairs of rows stored side by side, and apart,")
 
 
 @check("ReplayBuffer", 4, "Once the buffer is full, each new transition replaces the oldest.")
@@ -182,8 +188,8 @@ def losses(rng, rows, count):
 )
 def test_loss(student, rng):
     """The loss is the mean squared error of the chosen actions"""
-    student.call("td_loss", **losses(rng, 3, 2)).like_reference()
     student.call("td_loss", **losses(rng, 4, 3)).like_reference()
+    student.call("td_loss", **losses(rng, 3, 2)).like_reference()
 
 
 @check(
