@@ -107,7 +107,7 @@ def test_level(student, rng):
 
 
 def updates(student, rng, name, terminated=False, next_state=1, sign=1):
-    """Update the cell (0, 1). The best action is always 2, and SARSA's next action is 0."""
+    """Update the cell (0, 1). SARSA's next action is neither that action nor the best one."""
     q = np.zeros((3, 3))
     while len({*q.flat, *q.mean(1)}) < 12:  # so that a result shows which value it came from
         q = np.sort(sign * numbers(rng, 3, 3, low=2, high=9, step=0.5))
@@ -115,7 +115,8 @@ def updates(student, rng, name, terminated=False, next_state=1, sign=1):
     q = q if sign > 0 else q[:, [1, 0, 2]]
     reward = sign * numbers(rng, low=0.3, high=0.9)
     step = {"state": 0, "action": 1, "reward": reward, "next_state": next_state}
-    step |= {"next_action": 0} if name == "sarsa_update" else {}
+    if name == "sarsa_update":  # 0 is an action like any other, so try both ends of the row
+        q, step["next_action"] = (q[:, ::-1].copy(), 2) if sign > 0 else (q, 0)
     options = step_and_discount(rng)
     student.update(name, "q", q=q, **step, terminated=terminated, **options).like_reference()
 
