@@ -75,7 +75,8 @@ def test_marginals_sizes(student, rng):
 def test_long_horizon(student, rng):
     """A horizon too long to list the trajectories"""
     rewards, horizon = numbers(rng, 4, 3, high=-1), int(rng.integers(70, 101))
-    scores(student, rng, "objective_by_marginals", 4, 3, horizon, rewards=rewards, gamma=0.99)
+    for gamma in (0.99, 0.9):
+        scores(student, rng, "objective_by_marginals", 4, 3, horizon, rewards=rewards, gamma=gamma)
 
 
 @check("belief_update", 3, "States, actions and observations can all differ in number.")

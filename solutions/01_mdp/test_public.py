@@ -77,7 +77,8 @@ def test_return(student, rng):
 @check("discounted_return", 3, "Whole rewards can have a fractional return, and 0 is a reward too.")
 def test_int_rewards(student, rng):
     """Int rewards, with a zero among them"""
-    rewards = np.insert(rng.choice([-7, -3, -1, 1, 3, 7], 3, replace=False), 1, 0)
+    # What follows the zero is too large to vanish in rounding, so the two mistakes look different.
+    rewards = np.array([rng.choice([-7, -3, -1]), 0, *rng.choice([7, 9, 11, 13], 2, replace=False)])
     student.call("discounted_return", rewards=rewards, gamma=discount(rng)).like_reference()
 
 
