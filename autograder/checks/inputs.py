@@ -20,5 +20,5 @@ def numbers(
     pool = np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
     pool = pool[pool != 0]
     drawn = rng.choice(pool, shape or None, replace=math.prod(shape) > len(pool))
-    values = np.round(drawn * step, 10)
+    values = np.round(drawn * float(step), 10)
     return values if shape else float(values)

@@ -13,7 +13,7 @@ from autograder.sandbox import wire
 from autograder.sandbox.host import Stopped
 from autograder.sandbox.session import Session
 
-STALL_SECONDS = 5  # between two items of a stream
+_STALL = 1 / 6  # of the time limit, between two items of a stream
 Oracle = Callable[[str, wire.Run], Any]  # the reference's answer, given a request and its name
 
 
@@ -27,6 +27,7 @@ class Student:
 
     def __init__(self, session: Session, oracle: Oracle, seed: int, seconds: float) -> None:
         self._session, self._oracle, self._seed, self._seconds = session, oracle, seed, seconds
+        self._stall = seconds * _STALL
         self._given: str | None = None
         self.calls: list[Call] = []
         self.figures: list[Figure] = []
@@ -62,7 +63,7 @@ class Student:
         """Run a generator of probes.py, one item at a time. Stop whenever you have seen enough."""
         call, first = self._begin(name, args, args)
         request: wire.Run | wire.Next = first
-        while isinstance(message := self._ask(request, call, STALL_SECONDS), wire.Value):
+        while isinstance(message := self._ask(request, call, self._stall), wire.Value):
             yield Reply(message.value, call)
             request = wire.Next()
 

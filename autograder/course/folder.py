@@ -99,7 +99,9 @@ class Unit:
         """Changes with anything that the recording is made from."""
         bank, checks = self.folder / BANK, self.assignment.checks
         parts = [self.reference.text, checks[PUBLIC], checks[PROBES], bank.exists() and read(bank)]
-        parts += [read(path) for path in sorted((PACKAGE / "rl").glob("*.py"))]
+        parts += [
+            read(p) for part in ("checks", "rl") for p in sorted(PACKAGE.glob(f"{part}/*.py"))
+        ]
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
