@@ -167,6 +167,8 @@ def reinforce_loss(
         L = the policy gradient loss, with advantages (returns - baseline)
             - entropy_beta * the mean entropy
 
+    Like `log_prob` and `entropy`, it must be right for logits from -1,000 to 1,000.
+
     Args:
         logits: (B, A) float.
         actions: (B,) int64.
