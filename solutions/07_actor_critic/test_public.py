@@ -33,7 +33,7 @@ def draws(student, mean, log_std, copies, calls):
 def test_sample(student, rng):
     """Each entry is drawn for itself from its own normal distribution"""
     mean = [[numbers(rng, low=2, high=3), numbers(rng, high=-2)]]
-    reply, z = draws(student, mean, [[-0.7, 1.0]], copies=1000, calls=4)
+    reply, z = draws(student, mean, [[-1.6, 1.0]], copies=1000, calls=4)
     signs = 2 * (z[..., 0] > 0) + (z[..., 1] > 0)
     reply.distributed(signs, [0.25] * 4, "shares of a row's signs (--, -+, +-, ++) of")
 
@@ -119,7 +119,7 @@ def test_truncated(student, rng):
 @check("gae", 2, "Each column has its own episodes. With both flags set, a step has terminated.")
 def test_copies(student, rng):
     """Copies end their episodes separately"""
-    terminated, truncated = [[0, 0], [1, 0], [0, 0], [0, 1]], [[0, 0], [1, 0], [0, 1], [0, 0]]
+    terminated, truncated = [[0, 0], [1, 0], [0, 0], [1, 0]], [[0, 0], [1, 0], [0, 1], [0, 0]]
     student.call("gae", **rollout(rng, terminated, truncated, 0.8, 0.6)).like_reference()
 
 
