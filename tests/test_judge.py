@@ -56,6 +56,22 @@ def test_one_mistake_costs_marks_once(judge):
     assert grade(judge, answer(scale=STUB, scaled_total=STUB))[0].score == 50
 
 
+def test_a_dependent_may_rely_on_its_own_prerequisite_returning_a_list(judge):
+    total = "values = scale(values, factor)\nvalues.append(0)\nreturn sum(values)"
+    assert grade(judge, answer(scale="return list(values)", scaled_total=total))[0].score == 70
+
+
+def test_an_undeclared_prerequisite_is_excused_only_if_it_was_attempted(judge):
+    best = "return np.argmin(scale(values, -1))"
+    assert grade(judge, answer(scale="return values * abs(factor)", best=best))[0].score == 70
+    assert grade(judge, answer(scale="return values", best=best))[0].score == 20
+
+
+def test_agreeing_with_a_mistake_on_the_first_case_is_not_enough(judge):
+    assert grade(judge, answer(best="return np.argsort(values)[0]"))[1]["best"].mistake
+    assert not grade(judge, answer(best="return np.argsort(values)[-3]"))[1]["best"].mistake
+
+
 def test_nothing_but_a_verdict_leaves_a_run_with_the_reference(judge):
     spy = "print(scale.__code__.co_names)\nraise ValueError(scale.__code__.co_names)"
     result, _ = grade(judge, answer(scale="return values", scaled_total=spy))

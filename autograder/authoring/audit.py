@@ -114,7 +114,9 @@ def _mistake(judge: Judge, variant: Variant, seed: str, only: Sequence[str]) -> 
     related = [name for name, parts in judge.parts.items() if variant.exercise in parts]
     units = {test.terms.exercise for test in judge.select(seed, only, thresholds=False)}
     names = [variant.exercise, *units.intersection(related)]
+    judge.examiner.luck = seed  # another spelling would draw other random numbers
     result = judge.grade(_submission(judge, variant), seed, only=names)
+    judge.examiner.luck = ""
     if result.status != "graded":
         return _losses(result)
     own = next(exercise for exercise in result.exercises if exercise.name == variant.exercise)

@@ -15,8 +15,11 @@ class Evidence(Struct):
     key: str
     numbers: list[float] = []
     slack: float = 1e-3  # relative to 1 + |number|
+    cases: list["Evidence"] = []  # how each of the check's comparisons goes, if it runs on
 
     def matches(self, other: "Evidence") -> bool:
+        if not all(a.matches(b) for a, b in zip(self.cases, other.cases, strict=False)):
+            return False
         if self.key != other.key or len(self.numbers) != len(other.numbers):
             return False
         return np.allclose(self.numbers, other.numbers, self.slack, self.slack, equal_nan=True)

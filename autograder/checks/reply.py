@@ -29,6 +29,7 @@ class Call:
     given: Callable[[], str]
     reference: Callable[[], Any]
     frequencies: int = 0  # how many were tested
+    cases: list[Evidence] | None = None  # if set, `equals` notes its outcome here and never fails
 
 
 @dataclass(frozen=True)
@@ -101,11 +102,20 @@ class Reply:
 
         A dict is compared part by part, and a string exactly.
         """
+        if (cases := self._call.cases) is None:
+            return self._equals(expected, tol, ints)
+        try:
+            self._equals(expected, tol, ints)
+            cases.append(Evidence("passed"))
+        except Failure as failure:
+            cases.append(failure.evidence or Evidence("failed"))
+
+    def _equals(self, expected: Any, tol: float, ints: bool) -> None:
         if isinstance(expected, dict):
             parts = {key: self[key] for key in expected}
             try:
                 for key, part in parts.items():
-                    part.equals(expected[key], tol=tol, ints=ints)
+                    part._equals(expected[key], tol, ints)
             except Failure as failure:  # the other parts help to tell mistakes apart
                 arrays = (_as_array(part._value) for part in parts.values())
                 assert failure.evidence

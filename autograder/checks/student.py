@@ -30,6 +30,8 @@ class Student:
         self._stall = seconds * _STALL
         self._given: str | None = None
         self.calls: list[Call] = []
+        self.cases: list[Evidence] | None = None  # see `Call.cases`
+        self.luck = ""  # changes the student's random numbers, but not the inputs
         self.figures: list[Figure] = []
         self.steps = 0  # of the environment: a threshold sets this, for `rlgrade calibrate`
 
@@ -67,8 +69,8 @@ class Student:
             yield Reply(message.value, call)
             request = wire.Next()
 
-    def given(self, text: str) -> None:
-        """Describe the inputs of the calls that follow, in place of listing their arguments."""
+    def given(self, text: str | None) -> None:
+        """Describe the inputs of the calls that follow. None lists their arguments again."""
         self._given = text
 
     def show(self, *figures: Figure) -> None:
@@ -79,12 +81,13 @@ class Student:
         self, probe: str, args: dict[str, Any], shown: dict[str, Any]
     ) -> tuple[Call, wire.Run]:
         number, given = len(self.calls), self._given
-        request = wire.Run(probe, args, derive(self._seed, "sandbox", number))
+        request = wire.Run(probe, args, derive(self._seed, f"sandbox{self.luck}", number))
         call = Call(
             number,
             args,
             given=lambda: show_arguments(shown) if given is None else given,
             reference=lambda: self._oracle(f"{self._seed:x}.{number}", request),
+            cases=self.cases,
         )
         self.calls.append(call)
         return call, request

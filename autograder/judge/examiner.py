@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from autograder.checks import Student
-from autograder.checks.failure import Failure
+from autograder.checks.failure import Evidence, Failure
 from autograder.checks.student import derive
 from autograder.errors import Broken, Held
 from autograder.judge.oracle import Oracle
@@ -28,6 +28,7 @@ class Outcome:
     fresh: bool = False  # it ran on inputs from the secret seed
     excused: list[str] = field(default_factory=list)  # it passes once these are replaced
     figures: list[Figure] = field(default_factory=list)
+    debugged: bool = False
     tries: int = 1
     steps: int = 0
     seconds: float = 0
@@ -42,6 +43,7 @@ class Outcome:
 class Examiner:
     def __init__(self, suite: Suite, oracle: Oracle, restart: bool) -> None:
         self._suite, self._oracle, self._restart = suite, oracle, restart
+        self.luck = ""  # see `Student.luck`
         self._sound: dict[tuple[str, str], bool] = {}
 
     def examine(
@@ -69,10 +71,14 @@ class Examiner:
         """A failure counts only in a sandbox that no earlier check can have spoilt."""
         spoilt = session.used and self._restart
         outcome = self.once(test, session, seed, 0, seconds)
-        blamed = outcome.status in ("failed", "crashed")
+        blamed = outcome.status in ("failed", "crashed") and not outcome.debugged
         if outcome.failure and blamed and (spoilt or outcome.failure.suspect):
             session.close()
             outcome = self.once(test, session, seed, 0, seconds)
+        evidence = outcome.failure.evidence if outcome.failure else None
+        if seed is None and evidence and outcome.status == "failed" and not outcome.debugged:
+            # Two mistakes can agree on the first case by chance, so the others are run too.
+            self.once(test, session, None, 0, seconds, evidence.cases)
         return outcome
 
     def _threshold(
@@ -100,12 +106,19 @@ class Examiner:
         return self._sound[test.id, seed]
 
     def once(
-        self, test: Test, session: Session, seed: str | None, attempt: int, seconds: float
+        self,
+        test: Test,
+        session: Session,
+        seed: str | None,
+        attempt: int,
+        seconds: float,
+        cases: list[Evidence] | None = None,
     ) -> Outcome:
         """Run a check on one set of inputs: the public ones if there is no seed."""
         own = derive(seed, test.id, attempt)
         oracle = self._oracle.public if seed is None else self._oracle.live
         student = Student(session, oracle, own, seconds)
+        student.cases, student.luck = cases, self.luck
         sandbox = session.sandbox()
         sandbox.clear_log()
         outcome = Outcome(test, fresh=seed is not None)
@@ -128,5 +141,6 @@ class Examiner:
         outcome.figures, outcome.steps = student.figures, student.steps
         outcome.frequencies = sum(call.frequencies for call in student.calls)
         outcome.inputs = [call.args for call in student.calls]
+        outcome.debugged = sandbox.debugged
         session.tidy()
         return outcome

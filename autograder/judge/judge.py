@@ -1,6 +1,5 @@
 """Grades submissions to one assignment, one after another, from warm processes."""
 
-import ast
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -10,6 +9,7 @@ from autograder.checks.failure import Failure
 from autograder.errors import Held, UserError
 from autograder.judge.assignment import Assignment
 from autograder.judge.examiner import TRIES, Examiner, Outcome
+from autograder.judge.excuses import faulty_parts, replacements
 from autograder.judge.oracle import Oracle
 from autograder.judge.scoring import score
 from autograder.judge.suite import Suite, Test
@@ -120,27 +120,32 @@ class Judge:
 
         Those sandboxes hold hidden code, so nothing but the verdict is kept from them.
         """
-        failures = [o for o in outcomes if o.failure and not o.test.terms.threshold]
-        faulty = dict.fromkeys(o.test.terms.exercise for o in failures)
-        for name in faulty:
-            parts = [part for part in self.parts[name] if part in faulty]
+        units = [outcome for outcome in outcomes if not outcome.test.terms.threshold]
+        for name in dict.fromkeys(o.test.terms.exercise for o in units if o.failure):
+            parts = faulty_parts(name, self.parts[name], session.loaded.uses, units)
             if not parts or name in session.loaded.unwritten:
                 continue
-            load = replace(session.load, replace=self._definitions(parts))
-            own = [o for o in failures if o.test.terms.exercise == name and o.status != "error"]
-            with closing(Session(self.launcher, load)) as second, suppress(Held):
-                reruns = self.examine(second, seed, [outcome.test for outcome in own])
-                for outcome, rerun in zip(own, reruns, strict=True):
-                    if not rerun.failure:
-                        outcome.excused = parts
-                    elif rerun.status == "error":
-                        outcome.failure = Failure({"": "The check broke on its rerun."}, "error")
+            own = [o for o in units if o.test.terms.exercise == name and o.failure]
+            own = [outcome for outcome in own if outcome.status != "error"]
+            for definitions in replacements(self.assignment.reference, parts):
+                second = Session(self.launcher, replace(session.load, replace=definitions))
+                own = self._rerun(second, own, parts, seed) if own else []
 
-    def _definitions(self, names: list[str]) -> dict[str, str]:
-        nodes = {
-            getattr(node, "name", ""): node for node in ast.parse(self.assignment.reference).body
-        }
-        return {name: ast.unparse(nodes[name]) for name in names}
+    def _rerun(
+        self, session: Session, outcomes: list[Outcome], parts: list[str], seed: str
+    ) -> list[Outcome]:
+        """Excuse the checks that now pass, and return those that crash."""
+        crashed = []
+        with closing(session), suppress(Held):
+            reruns = self.examine(session, seed, [outcome.test for outcome in outcomes])
+            for outcome, rerun in zip(outcomes, reruns, strict=True):
+                if not rerun.failure:
+                    outcome.excused = parts
+                elif rerun.status == "crashed":
+                    crashed.append(outcome)
+                elif rerun.status == "error":
+                    outcome.failure = Failure({"": "The check broke on its rerun."}, "error")
+        return crashed
 
 
 def in_order(tests: list[Test], exercises: list[str]) -> list[Test]:

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from autograder.checks import RNG, check, numbers, threshold
+from autograder.checks.show import show_arguments
 from autograder.rl.learning import learns
 
 
@@ -15,6 +16,13 @@ def discount(rng):
 @check("select_actions", 3, "With epsilon 0, each row takes the position of its own largest value.")
 def test_greedy(student, rng):
     """Epsilon 0 picks each row's best action"""
+    values = np.roll(np.sort(numbers(rng, 3)), 2)
+    student.given(f"1,000 rows of {values.tolist()}, epsilon 0.0")
+    reply = student.call(
+        "select_actions", q_values=np.tile(values, (1000, 1)), epsilon=0.0, rng=RNG
+    )
+    reply.distributed(reply.choices((1000,), 3), [0, 1, 0], "action frequencies")
+    student.given(None)
     for rows, count in [(2, 3), (4, 3), (3, 3), (1, 4), (8, 5)]:
         q_values = numbers(rng, rows, count, low=-9, high=-1 if rows == 4 else 9)
         reply = student.call("select_actions", q_values=q_values, epsilon=0.0, rng=RNG)
@@ -206,8 +214,15 @@ def weights(rng, *sizes):
     return [numbers(rng, *shape, low=-1.5, high=1.5) for shape in shapes]
 
 
+def flat(parts):
+    return np.concatenate([part.ravel() for part in parts])
+
+
 def updates(student, rng, name, sizes, **options):
     target, online = weights(rng, *sizes), weights(rng, *sizes)
+    student.given(
+        show_arguments({"target's weights": flat(target), "online's": flat(online), **options})
+    )
     student.probe("update", name=name, target=target, online=online, **options).like_reference()
 
 
