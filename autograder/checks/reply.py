@@ -159,11 +159,18 @@ class Reply:
         array = _as_array(self._value)
         if array is None:
             self._fail(wanted or ("ints" if ints else "numbers"), _described(self._value))
+        # Choices are often random, so their form must stand for them as evidence.
+        chosen = not wanted and (ints or array.dtype.kind == "i")
         if shape is not None and not _fits(array.shape, shape):
             wanted = f"{_shape(shape)}: {wanted}" if wanted else _shape(shape)
-            self._fail(wanted, f"{_shape(array.shape)}: {show(array)}", array)
+            self._fail(
+                wanted,
+                f"{_shape(array.shape)}: {show(array)}",
+                (array.shape or [0]) if chosen else array,
+            )
         if ints and array.size and array.dtype.kind not in "iu":
-            self._fail(f"ints: {wanted}" if wanted else "ints", show(array), array)
+            clue = [np.array_equal(array, array.round())] if chosen else array
+            self._fail(f"ints: {wanted}" if wanted else "ints", show(array), clue)
         return array
 
     def _compare(self, expected: NDArray[Any], tol: float, ints: bool) -> None:

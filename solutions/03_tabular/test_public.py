@@ -288,6 +288,9 @@ def bootstraps(student, rng, name, rate, played, truncated):
     rates = [1.0] * WARM_UP + [rate] * len(starts)
     reply, table = learn(student, name, world, rates, alpha=1.0, gamma=1.0)
     actions = reply["actions"].choices((WARM_UP + 2 * played + truncated,), 3)
+    if np.ptp(actions[:WARM_UP]):
+        learnt = table[starts].any()
+        reply.require(learnt, "values for the states that episodes start in", "zeros", clue=[2])
     warmed_up(reply, [actions[:WARM_UP]], table[:1], rewards[None])
     return reply, rewards, table[starts].sum(1), actions[WARM_UP:][: 2 * played].reshape(-1, 2)
 

@@ -150,8 +150,9 @@ def input_factors(reply, weight, bias):
     factors = row / bias[calls, largest][:, None]
     matched = np.isclose(weight, bias[..., None] * factors[:, None], 1e-3, 1e-4)
     signs = (np.sign(weight) == np.sign(bias[..., None] * factors[:, None])).all()
+    clue = [signs and bias.size > 30]  # a few signs can agree by chance
     expected = "each row of the weight noise in proportion to its bias noise"
-    reply.require(matched.all(), expected, "a bias noise of other proportions", [signs])
+    reply.require(matched.all(), expected, "a bias noise of other proportions", clue)
     return factors
 
 

@@ -92,7 +92,10 @@ def draws(student, rng, chances, rows, calls, shift=0.0):
     actions = actions.reshape(calls, rows, kinds)
     repeats = (actions == actions[0]).all()
     got = "a batch whose equal rows all took the same action"
-    reply.require(np.ptp(actions, axis=1).all(), "each row to draw for itself", got, [repeats])
+    greedy = (actions == logits.argmax(1)).all()
+    reply.require(
+        np.ptp(actions, axis=1).all(), "each row to draw for itself", got, [repeats, greedy]
+    )
     reply.require(not repeats, "new draws in each call", "the same actions every time")
     for own, p in zip(actions.T, chances, strict=True):
         reply.distributed(own, p, "action frequencies")
@@ -105,7 +108,7 @@ def draws(student, rng, chances, rows, calls, shift=0.0):
 def test_sampling(student, rng):
     """Actions follow each row's softmax"""
     chances = [[0.1, 0.7, 0.2], [0.6, 0.05, 0.35]]
-    draws(student, rng, chances, rows=400, calls=5, shift=3)
+    draws(student, rng, chances, rows=100, calls=24, shift=3)
 
 
 def choices(rng, rows, count, scale=1):
