@@ -158,7 +158,8 @@ class Reply:
     def _numbers(self, shape: Shape | None, ints: bool, wanted: str = "") -> NDArray[Any]:
         array = _as_array(self._value)
         if array is None:
-            self._fail(wanted or ("ints" if ints else "numbers"), _described(self._value))
+            ragged = [-2] if not wanted and _is_numeric(self._value) else []
+            self._fail(wanted or ("ints" if ints else "numbers"), _described(self._value), ragged)
         # Choices are often random, so their form must stand for them as evidence.
         chosen = not wanted and (ints or array.dtype.kind == "i")
         if shape is not None and not _fits(array.shape, shape):
@@ -166,7 +167,7 @@ class Reply:
             self._fail(
                 wanted,
                 f"{_shape(array.shape)}: {show(array)}",
-                (array.shape or [0]) if chosen else array,
+                [-1, *array.shape] if chosen else array,
             )
         if ints and array.size and array.dtype.kind not in "iu":
             clue = [np.array_equal(array, array.round())] if chosen else array

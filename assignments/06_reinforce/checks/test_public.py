@@ -107,8 +107,8 @@ def draws(student, rng, chances, rows, calls, shift=0.0):
 @check("sample_actions", 5, "Softmax turns each row into chances. Draw once from each row.")
 def test_sampling(student, rng):
     """Actions follow each row's softmax"""
-    chances = [[0.1, 0.7, 0.2], [0.6, 0.05, 0.35]]
-    draws(student, rng, chances, rows=100, calls=24, shift=3)
+    chances = [[0.02, 0.88, 0.1], [0.6, 0.05, 0.35]]
+    draws(student, rng, chances, rows=250, calls=10, shift=4.5)
 
 
 def choices(rng, rows, count, scale=1):
