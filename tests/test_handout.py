@@ -91,7 +91,7 @@ def test_train_takes_a_seed_and_settings(handout):
 
 
 def test_what_submit_writes_earns_full_marks(handout, tmp_path):
-    (handout / "mine.py").write_text("def times(a, b):\n    return a * b\n")
+    (handout / "mine.py").write_text("import google.colab\ndef times(a, b):\n    return a * b\n")
     source = answer(top="from mine import times", scale="return times(values, factor)")
     make(handout, "report", "submit", source=source)
     assert "90" in (handout / "report.html").read_text()

@@ -15,7 +15,6 @@ from autograder.course.recording import recorded
 from autograder.judge.judge import Judge
 from autograder.model import Result, Submission
 from autograder.report.text import one_line
-from autograder.sandbox.launch import Settings
 
 _SURVIVED = "no check notices it"
 
@@ -32,7 +31,9 @@ def audit(unit: Unit, seed: str, only: Sequence[str] = (), workers: int = 0) -> 
     report = Audit()
     jobs = [(key, job) for key, job in _jobs(unit, seed, only) if _wanted(key[1], only)]
     survivors = set()
-    for (kind, variant), problems in run_jobs(recorded(unit), Settings(), jobs, workers):
+    for (kind, variant), problems in run_jobs(
+        recorded(unit), unit.course.settings(), jobs, workers
+    ):
         report.counts[kind] = report.counts.get(kind, 0) + 1
         label = f"{kind} {variant.exercise} {variant.name!r}" if variant.exercise else kind
         reason = unit.bank.equivalent.get(variant.exercise, {}).get(variant.name)

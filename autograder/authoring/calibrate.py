@@ -16,7 +16,6 @@ from autograder.judge.examiner import Outcome
 from autograder.judge.judge import Judge
 from autograder.judge.suite import Test
 from autograder.model import Submission
-from autograder.sandbox.launch import Settings
 
 FAIR_RATE = 0.97  # of single seeds, so that three tries miss less than once in 30,000
 _Z = statistics.NormalDist().inv_cdf(0.95)
@@ -66,7 +65,7 @@ def calibrate(
     seeds = zip((f"{seed}.{run}" for run in range(runs)), answers, strict=False)
     jobs = (((s, a), partial(_examine, source=a.source, seed=s, only=only)) for s, a in seeds)
     result = Calibration()
-    for (own, answer), outcomes in run_jobs(recorded(unit), Settings(), jobs, workers):
+    for (own, answer), outcomes in run_jobs(recorded(unit), unit.course.settings(), jobs, workers):
         label = f"{answer.exercise} {answer.name!r} under seed {own}".strip()
         if isinstance(outcomes, Exception):
             result.losses.append(f"{label}: {outcomes}")

@@ -9,6 +9,7 @@ from autograder.course.bank import Bank, read_bank
 from autograder.course.source import Source, inline
 from autograder.errors import UserError
 from autograder.judge.assignment import HIDDEN, PROBES, PUBLIC, Assignment, Manifest
+from autograder.sandbox.launch import Settings
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the course inside the package, and a checkout beside it.
@@ -46,6 +47,10 @@ class Course:
             return self.units[name].reference
         path = self.solutions / f"{SHARED}.py"
         return Source(read(path), path.name) if name == SHARED else None
+
+    def settings(self) -> Settings:
+        """Return settings for the course's own code: confined as in grading, where that can be."""
+        return Settings(self.hidden(), required=False)
 
     def hidden(self) -> list[Path]:
         """Return the folders that student code must never read."""

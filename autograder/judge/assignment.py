@@ -1,5 +1,6 @@
 """All that a judge knows about an assignment."""
 
+import re
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -61,7 +62,13 @@ class Assignment:
 
     @property
     def program(self) -> wire.Program:
-        return wire.Program(self.name, self.skeleton, self.checks[PROBES], self.manifest.exercises)
+        modules = set(re.findall(r"autograder\.rl\.\w+", "\n".join(self.checks.values())))
+        # `learning` is the judge's side of a task, and would bring pytest with it.
+        modules = {name.replace("rl.learning", "rl.tasks") for name in modules}
+        exercises = self.manifest.exercises
+        return wire.Program(
+            self.name, self.skeleton, self.checks[PROBES], exercises, sorted(modules)
+        )
 
     @staticmethod
     def from_handout(folder: Path) -> "Assignment":

@@ -33,7 +33,7 @@ class Judge:
             self.examiner = Examiner(self.suite, self.oracle, self.launcher.cheap)
             self.tests = in_order(self.suite.tests, assignment.manifest.exercises)
             self.parts = _prerequisites(assignment.manifest.uses, self.tests)
-            if settings.hidden is not None:
+            if settings.hidden is not None and settings.required:
                 host.prove(self.launcher)
             self.close = stack.pop_all().close
 

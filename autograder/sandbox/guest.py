@@ -1,6 +1,7 @@
 """The sandbox's side of the conversation. A student can subvert all of it, and gain nothing."""
 
 import faulthandler
+import importlib
 import inspect
 import io
 import os
@@ -25,6 +26,8 @@ class Guest:
 
     def __init__(self, program: wire.Program) -> None:
         self._program = program
+        for name in program.modules:
+            importlib.import_module(name)
         self.code = loader.new_module("given", program.skeleton)
         self._probes = {**vars(loader.new_module("probes", program.probes)), "prove": proof.attempt}
         self._signatures = {n: inspect.signature(getattr(self.code, n)) for n in program.exercises}
@@ -63,10 +66,10 @@ class Guest:
         try:
             requests = channel.makefile("rb")
             while header := requests.read(wire.HEADER.size):
-                request = pickle.loads(requests.read(*wire.HEADER.unpack(header)))
+                request = requests.read(*wire.HEADER.unpack(header))
                 sys.stdout = sys.stderr = _Printer(log)
                 try:
-                    reply = self.answer(request, send)
+                    reply = self.answer(pickle.loads(request), send)
                 except BaseException as error:
                     reply = self._describe(error)
                 sys.settrace(None)

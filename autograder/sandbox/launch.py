@@ -27,6 +27,7 @@ class Settings:
 
     hidden: list[Path] | None = None  # confine, and keep these unreadable; None does not confine
     interactive: bool = False  # breakpoint() gets the terminal
+    required: bool = True  # if not, run unconfined where there is no Landlock
     memory_mb: int = 1024  # on top of what the libraries have mapped
 
 
@@ -56,7 +57,7 @@ class Launcher(ABC):
 def launcher(program: Program, settings: Settings) -> Launcher:
     if sys.platform == "linux" and os.environ.get("RLGRADE_START") != "spawn":
         return _Forker(program, settings)
-    if settings.hidden is not None:
+    if settings.hidden is not None and settings.required:
         raise Broken("confinement needs Linux")
     return _Spawner(program, settings)
 

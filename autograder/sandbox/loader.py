@@ -6,6 +6,7 @@ import ast
 import linecache
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -81,8 +82,7 @@ def _execute(
         announce(node.lineno)
         before = {name: names.get(name) for name in statement.binds & set(module.definitions)}
         try:
-            flags = __future__.annotations.compiler_flag
-            exec(compile(ast.Module([node], []), request.filename, "exec", flags), names)
+            _run(node, request.filename, names)
         except BaseException as error:
             problem = f"{type(error).__name__}: {error}"[:200]
             notes.append(f"{request.filename}:{node.lineno} was passed over. It raised {problem}")
@@ -93,6 +93,11 @@ def _execute(
         if first := next(filter(test, unused), None):
             notes.append(f"{what} was passed over ({request.filename}:{first.lineno}).")
     return notes
+
+
+def _run(node: ast.stmt, filename: str, names: dict[str, Any]) -> None:
+    flags = __future__.annotations.compiler_flag  # an annotation may name what was not imported
+    exec(compile(ast.Module([node], []), filename, "exec", flags), names)
 
 
 def _acts(node: ast.stmt) -> bool:
@@ -147,4 +152,6 @@ class _Helpers(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ and module.__spec__.origin
         path = module.__file__ = module.__spec__.origin
-        exec(compile(self._sources.get(path, ""), path, "exec"), vars(module))
+        for node in syntax.parse(self._sources.get(path, ""), path)[0]:
+            with suppress(ImportError):  # if the name is used after all, that will say so
+                _run(node, path, vars(module))

@@ -29,7 +29,7 @@ class Template:
         self._control = control
         self._guest = Guest(program)
         self._confinement = None
-        if self._settings.hidden is not None:
+        if self._settings.hidden is not None and (self._settings.required or _has_landlock()):
             from autograder.sandbox.confine import Confinement
 
             self._confinement = Confinement(self._root / "scratch", self._settings.hidden)
@@ -77,6 +77,15 @@ class Template:
             self._guest.serve(channel, log, null, self._settings.interactive)
         finally:
             os._exit(1)
+
+
+def _has_landlock() -> bool:
+    try:
+        import landlockpy
+        import pyseccomp  # noqa: F401
+    except (ImportError, RuntimeError):  # no libseccomp
+        return False
+    return landlockpy.supported()
 
 
 def _reap(pid: int) -> int:

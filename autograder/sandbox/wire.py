@@ -26,6 +26,7 @@ class Program:
     skeleton: str
     probes: str
     exercises: list[str]
+    modules: list[str]  # of ours that requests may need, since a confined sandbox cannot load them
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,7 @@
 """A student's folder."""
 
-from contextlib import suppress
 from pathlib import Path
 
-from autograder.errors import Broken
 from autograder.intake import read_local
 from autograder.judge.assignment import Assignment
 from autograder.judge.judge import Judge
@@ -40,10 +38,7 @@ class Workspace:
         return read_local(self.file, self.assignment.name, self.assignment.manifest.exercises)
 
     def judge(self, *, interactive: bool = True) -> Judge:
-        if self.hidden is not None:
-            with suppress(Broken):
-                return Judge(self.assignment, Settings(self.hidden, interactive))
-        return Judge(self.assignment, Settings(interactive=interactive))
+        return Judge(self.assignment, Settings(self.hidden, interactive, required=False))
 
     def show(self, result: Result, rerun: str, *, every: bool = False) -> None:
         manifest = self.assignment.manifest
