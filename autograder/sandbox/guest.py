@@ -35,7 +35,9 @@ class Guest:
         self._files: set[str] = set()
         loader.given_classes(program.skeleton)  # parsed once, before any fork
         if "torch" in sys.modules:
-            _warm_torch()
+            from autograder.sandbox.torch_setup import warm_up
+
+            warm_up()
         # An unseeded `default_rng()` draws its seed here, so that a grade can be repeated.
         np.random.bit_generator.randbits = random.getrandbits  # type: ignore[attr-defined]
         sys.setrecursionlimit(5000)
@@ -134,17 +136,6 @@ def _seed(seed: int) -> np.random.Generator:
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(random.getrandbits(63))
     return np.random.default_rng(seed)
-
-
-def _warm_torch() -> None:
-    """Pay for the imports behind a first optimiser step. A second thread would hang a fork."""
-    import torch
-
-    torch.set_num_threads(1)
-    layer = torch.nn.Linear(1, 1)
-    output = layer(torch.ones(1, 1))
-    output.backward(torch.ones_like(output))
-    torch.optim.Adam(layer.parameters(), fused=True).step()
 
 
 class _Printer(io.TextIOBase):
