@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks [otter] [mixed] [others] [scale] [student]"""
+"""Usage: python -m benchmarks [unit] [cartpole] [mixed] [others] [student] [scale]"""
 
 import csv
 import os
@@ -35,16 +35,23 @@ def show(work: str, cost: Cost, size: int) -> None:
     print(f"{work:<40}{cost.wall:7.1f} s   {each}   {cost.memory_mb} MB", flush=True)
 
 
-def otter(root: Path) -> None:
+def against_otter(root: Path, label: str, option: str) -> None:
     folder = write_class(UNITS["dqn"], root / "class", 100)
-    for label, option in (("unit checks", "--no-thresholds"), ("with CartPole", "--thresholds")):
-        ours = grade("dqn", folder, root / label, option)
-        show(f"100 dqn, {label}", ours, 100)
-        write_autograder("dqn", option == "--thresholds", root / "autograder.zip")
-        theirs = measure(sys.executable, "-m", "benchmarks.peer", root / "autograder.zip", folder)
-        show("  Otter", theirs, 100)
-        faster, cheaper = theirs.wall / ours.wall, theirs.cpu / ours.cpu
-        print(f"  {faster:.1f} times the throughput, on 1/{cheaper:.1f} of the CPU time")
+    ours = grade("dqn", folder, root / "out", option)
+    show(f"100 dqn, {label}", ours, 100)
+    write_autograder("dqn", option == "--thresholds", root / "autograder.zip")
+    theirs = measure(sys.executable, "-m", "benchmarks.peer", root / "autograder.zip", folder)
+    show("  Otter", theirs, 100)
+    faster, cheaper = theirs.wall / ours.wall, theirs.cpu / ours.cpu
+    print(f"  {faster:.1f} times the throughput, on 1/{cheaper:.1f} of the CPU time", flush=True)
+
+
+def unit(root: Path) -> None:
+    against_otter(root, "unit checks", "--no-thresholds")
+
+
+def cartpole(root: Path) -> None:
+    against_otter(root, "with CartPole", "--thresholds")
 
 
 def mixed(root: Path) -> None:
@@ -93,7 +100,7 @@ def student(root: Path) -> None:
 
 if __name__ == "__main__":
     os.environ.update(ONE_THREAD, PYTHONPATH=str(Path(__file__).parents[1]))
-    for part in (otter, mixed, others, scale, student):
+    for part in (unit, cartpole, mixed, others, student, scale):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             with tempfile.TemporaryDirectory() as temporary:
                 part(Path(temporary))

@@ -53,6 +53,8 @@ class _SameProcess:
 
 @cache
 def _load() -> Any:
+    import torch._dynamo  # noqa: F401 (as any optimiser does outside our sandbox)
+
     data = pickle.loads(Path("checks.pickle").read_bytes())
     modules = {name: new_module(name[:-3], text) for name, text in data.checks.items()}
     return data, modules, Guest(data.program)

@@ -200,14 +200,14 @@ from shared import Player, Progress, mlp
 class Config:
     """The trainer's settings. Try `make train SET="gamma=0.9 tau=1"`."""
 
-    envs: int = 32  # copies of the environment, stepped together
+    envs: int = 16  # copies of the environment, stepped together
     steps: int = 2100  # each is one step of every copy, and one gradient step
     hidden: int = 64
     learning_rate: float = 5e-3
     gamma: float = 0.99
     tau: float = 0.05
     capacity: int = 50_000
-    batch_size: int = 128
+    batch_size: int = 64
     final_epsilon: float = 0.05
     epsilon_steps: int = 500
     restart_every: int = 300
