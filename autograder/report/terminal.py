@@ -72,7 +72,9 @@ def show_result(
 
     problems = text.problems(result)
     failures = [(e, check) for e, check in problems if check.status not in text.NOT_RUN]
-    shown = failures if every else failures[:1]
+    first = [pair for pair in failures if pair[0] is failures[0][0]]
+    # Of one exercise's failures, the shortest is the easiest to redo on paper.
+    shown = failures if every else sorted(first, key=lambda p: p[1].message.count("\n"))[:1]
     for exercise, check in shown:
         _show_failure(screen, exercise, check, rerun)
     if len(failures) > len(shown):
