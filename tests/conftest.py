@@ -21,7 +21,9 @@ def reference():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def own_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        for name in ("MAKELEVEL", "MAKEFLAGS"):  # a handout words its advice by these
+            patch.delenv(name, raising=False)
         yield
