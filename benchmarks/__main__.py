@@ -68,12 +68,8 @@ def others(root: Path) -> None:
 
 def scale(root: Path) -> None:
     for size in (300, 3000):
-        folder = write_class(UNITS["dqn"], root / f"class{size}", size)
-        show(
-            f"{size} dqn, unit checks",
-            grade("dqn", folder, root / f"{size}", "--no-thresholds"),
-            size,
-        )
+        folder = write_class(UNITS["mdp"], root / f"class{size}", size)
+        show(f"{size} mdp", grade("mdp", folder, root / f"{size}"), size)
 
 
 def student(root: Path) -> None:

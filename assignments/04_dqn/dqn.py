@@ -197,7 +197,7 @@ class Config:
     learning_rate: float = 5e-3
     gamma: float = 0.99
     tau: float = 0.05
-    capacity: int = 50_000
+    capacity: int = 40_000
     batch_size: int = 64
     final_epsilon: float = 0.05
     epsilon_steps: int = 500
