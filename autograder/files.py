@@ -1,10 +1,11 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Writing files, zips and notebooks. A crash or a full disk never leaves half of one."""
 
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Any
 
 
 @contextmanager
@@ -26,10 +27,25 @@ def write_whole(path: Path, content: str | bytes) -> None:
         )
 
 
-def write_zip(path: Path, files: dict[str, bytes]) -> None:
+def write_zip(path: Path, files: Iterable[tuple[str, bytes]]) -> None:
+    with replacing(path) as partial:
+        zip_into(partial, files)
+
+
+def zip_into(target: Path | IO[bytes], files: Iterable[tuple[str, bytes]]) -> None:
     """Write a zip that depends on nothing but `files`. Scripts are marked executable."""
-    with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
-        for name, content in files.items():
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, content in files:
             member = zipfile.ZipInfo(name, (2020, 1, 1, 0, 0, 0))
             member.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+
+
+def notebook_text(cells: Iterable[tuple[str, str]] = (), **metadata: object) -> str:
+    """Return a notebook of these cells, each "code" or "markdown" with its text."""
+    import nbformat  # slow to import, and not in a handout
+
+    v4: Any = nbformat.v4
+    make = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell}
+    nodes = [make[kind](text, id=f"cell-{n}") for n, (kind, text) in enumerate(cells)]
+    return f"{v4.writes(v4.new_notebook(cells=nodes, metadata=metadata))}\n"

@@ -103,9 +103,8 @@ def write_autograder(name: str, thresholds: bool, path: Path) -> None:
             files[f"tests/{short}.py"] = text.encode()
     checks = {name: text for name, text in assignment.checks.items() if name.startswith("test_")}
     data = SimpleNamespace(program=assignment.program, checks=checks, answers=answers, seeds=seeds)
-    write_zip(
-        path, {**files, "files/checks.pickle": pickle.dumps(data), "otter_config.json": b"{}"}
-    )
+    files |= {"files/checks.pickle": pickle.dumps(data), "otter_config.json": b"{}"}
+    write_zip(path, files.items())
 
 
 def main(autograder: Path, submissions: Path) -> None:

@@ -14,6 +14,7 @@ from support import (
     COMMAND,
     RIGHT,
     ROOT,
+    TINY,
     TINY_COURSE,
     answer,
     grade_tiny,
@@ -23,6 +24,9 @@ from support import (
     wait_for,
     write_class,
 )
+
+from autograder.batch.run import Options, grade_class
+from autograder.batch.worker import Worker
 
 WRONG = answer(scaled_total="return 0")
 SLOW = answer(scaled_total="import time\ntime.sleep(0.05)\nreturn sum(values) * factor")
@@ -62,6 +66,19 @@ def test_a_second_run_grades_only_what_changed(pair, out):
     assert "graded 1 submission" in grade_tiny(pair, out, "--student", "right").stdout
     assert scores(out) == {"right": 100, "wrong": 100}
     assert "holds grades for tiny" in rlgrade("grade", "dqn", pair, "--out", out, status=2).stderr
+
+
+def test_the_same_work_is_graded_once_and_adjusted_apart(tmp_path, out, monkeypatch):
+    others = {f"s{n}": f"{RIGHT}# {n}" for n in range(2, 7)}
+    folder = write_class(tmp_path / "class", {"s0": WRONG, "s1": WRONG, **others, "s9": WRONG})
+    out.mkdir()
+    (out / "overrides.csv").write_text("student,score,comment\ns1,50,Private\n")
+    jobs, run = [], Worker.run
+    monkeypatch.setattr(Worker, "run", lambda self, job: jobs.append(job) or run(self, job))
+    assert grade_class(TINY, folder, out, Options(workers=1)).graded == 8
+    assert len(jobs) == 6
+    assert scores(out) == {"s0": 80, "s1": 50, **dict.fromkeys(others, 100), "s9": 80}
+    assert result_of(out, "s9") == result_of(out, "s0") | {"student": "s9"}
 
 
 def test_changed_checks_regrade_everyone(pair, out, tmp_path):

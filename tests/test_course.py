@@ -11,7 +11,6 @@ from support import result_of, rlgrade, scores, write_class
 from autograder.authoring.handout import assignment_files, release
 from autograder.course.folder import Course
 from autograder.judge.assignment import Recording
-from autograder.judge.suite import list_tests
 
 UNITS = Course().units
 
@@ -29,7 +28,7 @@ def test_the_generated_copy_is_fresh(unit):
 
 
 def test_unit_checks_carry_at_least_70_of_100_points(unit):
-    terms = [test.terms for test in list_tests(unit.assignment.checks)]
+    terms = [test.terms for test in unit.tests]
     assert sum(t.points for t in terms) == 100
     assert sum(t.points for t in terms if not t.threshold) >= 70
 

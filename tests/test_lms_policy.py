@@ -33,8 +33,7 @@ flat_penalty = 15
 
 def apply(folder, files, result=GRADED, **fields):
     entry = Entry(student="s01", paths=[], ids=["ann@example.edu"], **fields)
-    policy = read_policy(write(folder, files))
-    policy.validate([entry, Entry(student="s02", paths=[])], POINTS)
+    policy = read_policy(write(folder, files), [entry, Entry(student="s02", paths=[])], POINTS)
     return policy.apply(result, entry)
 
 

@@ -12,8 +12,7 @@ from autograder.course.requirements import requirements
 from autograder.errors import UserError
 from autograder.files import write_whole, write_zip
 from autograder.judge.assignment import MANIFEST, PROBES, PUBLIC, RECORDING, SKELETON
-from autograder.judge.judge import in_order
-from autograder.judge.suite import Test, list_tests
+from autograder.judge.suite import Test
 from autograder.sandbox import wire
 
 _STATIC = PACKAGE / "student" / "handout"
@@ -24,8 +23,7 @@ _POINTS = "<!-- points -->"
 
 def assignment_files(unit: Unit) -> dict[str, bytes]:
     """Return the handout without the grader, which the course's repository already has."""
-    assignment = recorded(unit)
-    tests = in_order(list_tests(assignment.checks), assignment.manifest.exercises)
+    assignment, tests = recorded(unit), unit.tests
     lesson = read(unit.folder / "README.md").replace(_POINTS, _points_table(tests))
     commands = read(_STATIC / "commands.md").format(name=unit.name, first=tests[0].terms.exercise)
     public = list(dict.fromkeys(test.terms.exercise for test in tests if not test.hidden))
@@ -63,7 +61,7 @@ def release(unit: Unit, out: Path) -> Path:
     for pattern in _ENGINE.split():
         for path in sorted(PACKAGE.glob(pattern)):
             files[f"checks/{path.relative_to(PACKAGE.parent).as_posix()}"] = path.read_bytes()
-    write_zip(archive, {f"{unit.name}/{name}": content for name, content in files.items()})
+    write_zip(archive, ((f"{unit.name}/{name}", content) for name, content in files.items()))
     for name, content in files.items():
         write_whole(out / name, content)
     return archive

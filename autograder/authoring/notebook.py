@@ -1,10 +1,7 @@
 """The notebook edition of an assignment, made from its skeleton."""
 
-from typing import Any
-
-import nbformat
-
 from autograder.course.source import Source
+from autograder.files import notebook_text
 from autograder.judge.assignment import Assignment
 
 _HOW = """## How to work
@@ -50,16 +47,10 @@ def notebook(assignment: Assignment, lesson: str, checked: list[str]) -> str:
     chunks.append("\n".join(source.lines[start:]))
     chunks += [f'check("{name}")' for name in checked if name not in exercises] + ["report()"]
 
-    v4: Any = nbformat.v4
-    cells = [v4.new_markdown_cell(text) for text in (lesson, _HOW.format(name=assignment.name))]
-    cells += [v4.new_code_cell(chunk.strip("\n")) for chunk in chunks if chunk.strip()]
-    for number, cell in enumerate(cells):
-        cell.id = f"cell-{number}"
-    metadata = {
-        "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
-        "otter": {
-            "OK_FORMAT": False,
-            "tests": {name: _OTTER_TEST.format(name) for name in checked},
-        },
-    }
-    return f"{v4.writes(v4.new_notebook(cells=cells, metadata=metadata))}\n"
+    cells = [("markdown", lesson), ("markdown", _HOW.format(name=assignment.name))]
+    cells += [("code", chunk.strip("\n")) for chunk in chunks if chunk.strip()]
+    return notebook_text(
+        cells,
+        kernelspec={"name": "python3", "display_name": "Python 3", "language": "python"},
+        otter={"OK_FORMAT": False, "tests": {name: _OTTER_TEST.format(name) for name in checked}},
+    )

@@ -17,7 +17,6 @@ from autograder.course.recording import recorded
 from autograder.errors import Held, UserError
 from autograder.files import write_whole
 from autograder.intake import read_submission
-from autograder.judge.suite import list_tests
 from autograder.model import Entry, Result
 from autograder.report.pages import class_page
 from autograder.report.progress import progress_bar
@@ -96,13 +95,11 @@ class _Batch:
         self._seed = store.seed(unit.name, options.seed, default, keep=not options.students)
         self._assignment = assignment = recorded(unit)
         self._context = digest(checks_digest(assignment), self._seed, options.thresholds)
-        points: dict[str, float] = {}
-        for terms in (test.terms for test in list_tests(assignment.checks)):
-            if options.thresholds or not terms.threshold:
-                points[terms.exercise] = points.get(terms.exercise, 0) + terms.points
+        points = unit.points(options.thresholds)
         self.max_score = sum(points.values())
-        self._policy = lms.read_policy(store.folder)
-        self._policy.validate(entries, points)
+        self._policy = lms.read_policy(store.folder, entries, points)
+        self._waiting: dict[str, list[Entry]] = {}  # by the fingerprint of a job under way
+        self._done: dict[str, str] = {}  # by fingerprint, a student who got it in this run
         self.summary = Summary()
         self.scores: dict[str, dict[str, float]] = {}
 
@@ -116,25 +113,38 @@ class _Batch:
             else:
                 results = run_jobs(self._assignment, settings, jobs, self._options.workers)
             with closing(results):
-                for (entry, fingerprint), result in results:
+                for fingerprint, result in results:
                     if not isinstance(result, Result):
                         result = ungraded(self._assignment, self.max_score, result)
                     result.seed = self._seed
                     result.fingerprint = fingerprint if result.status == "graded" else ""
-                    self.summary.graded += 1
-                    self._finish(entry, result, self._store.load(entry.student))
-                    advance()
+                    for entry in self._waiting.pop(fingerprint):
+                        self._finish(entry, result, self._store.load(entry.student))
+                        self._done[result.fingerprint] = entry.student
+                        advance()
 
-    def _jobs(self, advance: Callable[[], None]) -> Iterator[tuple[tuple[Entry, str], Grade]]:
-        """Yield the work to do, and finish on the way everyone who needs none."""
+    def _jobs(self, advance: Callable[[], None]) -> Iterator[tuple[str, Grade]]:
+        """Yield the work to do, and finish on the way everyone who needs none.
+
+        The same work, such as a team's, is graded once.
+        """
         for entry in self._entries:
             stored = self._store.load(entry.student)
             step = self._next_step(entry, stored)
             if isinstance(step, Result):
                 self._finish(entry, step, stored)
                 advance()
+                continue
+            self.summary.graded += 1
+            fingerprint, job = step
+            if fingerprint in self._waiting:
+                self._waiting[fingerprint].append(entry)
+            elif fingerprint in self._done and (same := self._store.load(self._done[fingerprint])):
+                self._finish(entry, _automatic(same), stored)
+                advance()
             else:
-                yield (entry, step[0]), step[1]
+                self._waiting[fingerprint] = [entry]
+                yield fingerprint, job
 
     def _next_step(self, entry: Entry, stored: Result | None) -> Result | tuple[str, Grade]:
         assignment, chosen = self._assignment, self._options.students

@@ -13,9 +13,12 @@ from msgspec import Struct, json
 from autograder.errors import UserError
 from autograder.files import write_whole
 from autograder.lms import safe_cell
+from autograder.lms.feedback import PAGE, TEXT
 from autograder.model import FORMAT, Result
 from autograder.report import pages, text
 from autograder.report.summary import Row
+
+_RESULT = "result.json"
 
 
 class _Run(Struct):
@@ -50,13 +53,11 @@ class Store:
 
     def load(self, student: str) -> Result | None:
         with suppress(OSError, msgspec.MsgspecError):
-            return json.decode(self._path(student, "result.json").read_bytes(), type=Result)
+            return json.decode(self._path(student, _RESULT).read_bytes(), type=Result)
         return None
 
     def save(self, result: Result, before: Result | None) -> None:
-        record, page, feedback = (
-            self._path(result.student, n) for n in ("result.json", "report.html", "feedback.txt")
-        )
+        record, page, feedback = (self._path(result.student, n) for n in (_RESULT, PAGE, TEXT))
         if result != before:
             # Stale pages go first and missing ones are redrawn, so the three always agree.
             page.unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from autograder.course.bank import Bank, read_bank
 from autograder.course.source import Source, inline
 from autograder.errors import UserError
 from autograder.judge.assignment import HIDDEN, PROBES, PUBLIC, Assignment, Manifest
+from autograder.judge.suite import Test, in_order, list_tests
 from autograder.sandbox.launch import Settings
 
 PACKAGE = Path(__file__).parents[1]
@@ -98,6 +100,17 @@ class Unit:
             {PUBLIC: read(self.folder / PUBLIC), PROBES: "", **optional},
             self.reference.text,
         )
+
+    @cached_property
+    def tests(self) -> list[Test]:
+        return in_order(list_tests(self.assignment.checks), self.reference.exercises)
+
+    def points(self, thresholds: bool = True) -> dict[str, float]:
+        """Return what each exercise is worth."""
+        points: dict[str, float] = defaultdict(int)
+        for terms in (test.terms for test in self.tests if thresholds or not test.terms.threshold):
+            points[terms.exercise] += terms.points
+        return dict(points)
 
     @cached_property
     def digest(self) -> str:

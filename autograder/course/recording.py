@@ -12,7 +12,6 @@ from autograder.files import write_whole
 from autograder.judge.assignment import RECORDING, Assignment, Recording, Symptom, generator_mark
 from autograder.judge.examiner import TRIES
 from autograder.judge.judge import Judge
-from autograder.judge.suite import list_tests
 from autograder.model import Submission
 from autograder.sandbox import wire
 from autograder.sandbox.launch import Settings
@@ -21,7 +20,7 @@ from autograder.sandbox.launch import Settings
 def recorded(unit: Unit) -> Assignment:
     """Return the assignment, with a current recording: generated, cached or new."""
     assignment = unit.assignment
-    hidden = [test.terms.points for test in list_tests(assignment.checks) if test.hidden]
+    hidden = [test.terms.points for test in unit.tests if test.hidden]
     assignment.manifest.hidden_checks, assignment.manifest.hidden_points = len(hidden), sum(hidden)
     return replace(assignment, recording=_current(unit))
 

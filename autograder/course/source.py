@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -60,9 +61,9 @@ class Source:
 
     def span(self, name: str) -> range:
         """Return the indices of a definition's lines."""
-        return self._span(self.module.definitions[name].node)
+        return self.lines_of(self.module.definitions[name].node)
 
-    def _span(self, node: ast.stmt) -> range:
+    def lines_of(self, node: ast.stmt) -> range:
         first = min(n.lineno for n in [node, *getattr(node, "decorator_list", [])])
         last = node.end_lineno or node.lineno
         if last < len(self.lines) and isinstance(node, Definition):
@@ -70,7 +71,7 @@ class Source:
         return range(first - 1, last)
 
     def segment(self, node: ast.stmt) -> str:
-        return "\n".join(self.lines[index] for index in self._span(node))
+        return "\n".join(self.lines[index] for index in self.lines_of(node))
 
     def spliced(self, changes: dict[range, str]) -> str:
         """Return the text with some ranges of lines replaced."""
@@ -119,15 +120,25 @@ def inline(source: Source, find: Callable[[str], Source | None]) -> tuple[str, l
                 continue
             have |= statement.binds
             if isinstance(statement.node, Import):
-                imports.append(ast.unparse(statement.node))
+                imports.append(statement.node)
                 continue
             lines = lender.segment(statement.node).split("\n")
             parts.append("\n".join(line for line in lines if not _MARKER.match(line)))
             if statement.binds & set(lender.exercises):
                 reveals.append(node.module or "")
         changes[range(node.lineno - 1, node.end_lineno or 0)] = "\n" + "\n\n\n".join(parts) + "\n"
-    if imports:
-        first = next(node for node in own if isinstance(node, Import))
-        changes[range(first.lineno - 1, first.lineno - 1)] = "\n".join(sorted(imports))
+    present = [node for node in own if isinstance(node, Import)]
+    for new in sorted(imports, key=_import_order):
+        earlier = [node for node in present if _import_order(node) <= _import_order(new)]
+        beside = earlier[-1] if earlier else (present or own)[0]
+        text = changes.get(span := source.lines_of(beside), source.segment(beside))
+        changes[span] = f"{text}\n{ast.unparse(new)}" if earlier else f"{ast.unparse(new)}\n{text}"
     text = re.sub(r"\n{4,}", "\n\n\n", source.spliced(changes))
     return text.rstrip("\n") + "\n", list(dict.fromkeys(reveals))
+
+
+def _import_order(node: Import) -> tuple[bool, bool, str]:
+    """The standard library first, and `import` before `from`."""
+    module = getattr(node, "module", None) or node.names[0].name
+    outside = module.partition(".")[0] not in sys.stdlib_module_names
+    return outside, isinstance(node, ast.ImportFrom), module

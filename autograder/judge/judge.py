@@ -12,7 +12,7 @@ from autograder.judge.examiner import TRIES, Examiner, Outcome
 from autograder.judge.excuses import faulty_parts, replacements
 from autograder.judge.oracle import Oracle
 from autograder.judge.scoring import score
-from autograder.judge.suite import Suite, Test
+from autograder.judge.suite import Suite, Test, in_order
 from autograder.model import Result, Submission
 from autograder.sandbox import host, launch
 from autograder.sandbox.session import Session
@@ -146,16 +146,6 @@ class Judge:
                 elif rerun.status == "error":
                     outcome.failure = Failure({"": "The check broke on its rerun."}, "error")
         return crashed
-
-
-def in_order(tests: list[Test], exercises: list[str]) -> list[Test]:
-    """Sort as the student's file does, with thresholds last."""
-    order = dict.fromkeys([*exercises, *(test.terms.exercise for test in tests)])
-    for test in tests:
-        named = [*test.terms.uses] + ([] if test.terms.threshold else [test.terms.exercise])
-        if unknown := [name for name in named if name not in exercises]:
-            raise UserError(f"{test.id} names {unknown[0]!r}, which has no solution block")
-    return sorted(tests, key=lambda test: list(order).index(test.terms.exercise))
 
 
 def _prerequisites(uses: dict[str, list[str]], tests: list[Test]) -> dict[str, list[str]]:

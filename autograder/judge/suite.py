@@ -113,6 +113,16 @@ def list_tests(sources: dict[str, str]) -> list[Test]:
         return suite.tests
 
 
+def in_order(tests: list[Test], exercises: list[str]) -> list[Test]:
+    """Sort as the student's file does, with thresholds last."""
+    order = dict.fromkeys([*exercises, *(test.terms.exercise for test in tests)])
+    for test in tests:
+        named = [*test.terms.uses] + ([] if test.terms.threshold else [test.terms.exercise])
+        if unknown := [name for name in named if name not in exercises]:
+            raise UserError(f"{test.id} names {unknown[0]!r}, which has no solution block")
+    return sorted(tests, key=lambda test: list(order).index(test.terms.exercise))
+
+
 def describe(item: pytest.Function) -> Test:
     name = f"{item.path.name}::{item.name}"
     mark, title = item.get_closest_marker("graded"), inspect.getdoc(item.function)

@@ -1,42 +1,42 @@
 """Pack each student's feedback as their LMS takes it back."""
 
 import io
-import json
 import re
 import tarfile
-import zipfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from autograder.files import notebook_text, write_zip, zip_into
 from autograder.intake.names import ARCHIVE
 from autograder.lms import canvas
 from autograder.model import Entry
 
-_PAGE, _TEXT = "report.html", "feedback.txt"
+PAGE, TEXT = "report.html", "feedback.txt"  # in each student's folder
 _TAR_COMPRESSION = {".gz": "gz", ".tgz": "gz", ".bz2": "bz2", ".xz": "xz"}
 
 
 def write_feedback(kind: str, entries: list[Entry], out: Path) -> Path | None:
     """Write `out`/feedback.zip. Returns None where there is nothing that the LMS would take."""
-    target, partial = out / "feedback.zip", out / "feedback.zip.partial"
-    if kind not in ("canvas", "moodle"):
+    if not (pack := {"canvas": _for_canvas, "moodle": _for_moodle}.get(kind)):
         return None
-    pack = _for_canvas if kind == "canvas" else _for_moodle
-    try:
-        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
-            for entry in entries:
-                paths = [out / "students" / entry.student / name for name in (_PAGE, _TEXT)]
-                files = {path.name: path.read_bytes() for path in paths if path.is_file()}
-                if files and entry.feedback_prefix:
-                    for name, content in pack(entry.feedback_prefix, files):
-                        archive.writestr(name, content)
-        if archive.namelist():
-            return partial.replace(target)
+    members = (
+        member
+        for entry in entries
+        if entry.feedback_prefix
+        for member in pack(entry.feedback_prefix, _pages(out / "students" / entry.student))
+    )
+    target = out / "feedback.zip"
+    if not (first := next(members, None)):
         target.unlink(missing_ok=True)
         return None
-    finally:
-        partial.unlink(missing_ok=True)
+    write_zip(target, chain([first], members))
+    return target
+
+
+def _pages(folder: Path) -> dict[str, bytes]:
+    return {name: (folder / name).read_bytes() for name in (PAGE, TEXT)}
 
 
 def _for_moodle(folder: str, files: dict[str, bytes]) -> Iterator[tuple[str, bytes]]:
@@ -49,16 +49,16 @@ def _for_canvas(upload: str, files: dict[str, bytes]) -> Iterator[tuple[str, byt
     if not (match := canvas.FILE_NAME.match(upload)):
         return
     suffix = Path(match["file"]).suffix.lower()
-    text = files.get(_TEXT, b"").decode(errors="replace")
+    text = files[TEXT].decode(errors="replace")
     comments = "".join(f"# {line}".rstrip() + "\n" for line in text.splitlines())
     if suffix == ".zip":
         content = _zip(files)
     elif ARCHIVE.search(match["file"]):
         content = _tar(files, _TAR_COMPRESSION.get(suffix, ""))
     elif suffix == ".ipynb":
-        content = _notebook(comments)
+        content = notebook_text([("code", comments)]).encode()  # markdown would read it as markup
     elif suffix == ".html":
-        content = files.get(_PAGE, b"")
+        content = files[PAGE]
     elif suffix in (".py", ".txt", ".json", ".md", ""):
         content = comments.encode()
     else:
@@ -69,9 +69,7 @@ def _for_canvas(upload: str, files: dict[str, bytes]) -> Iterator[tuple[str, byt
 
 def _zip(files: dict[str, bytes]) -> bytes:
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
+    zip_into(buffer, files.items())
     return buffer.getvalue()
 
 
@@ -84,16 +82,3 @@ def _tar(files: dict[str, bytes], compression: str) -> bytes:
             info.size = len(content)
             archive.addfile(info, io.BytesIO(content))
     return buffer.getvalue()
-
-
-def _notebook(comments: str) -> bytes:
-    """Comments in a code cell keep their alignment, and are never read as markup."""
-    cell: dict[str, object] = {
-        "cell_type": "code",
-        "execution_count": None,
-        "metadata": {},
-        "outputs": [],
-        "source": comments,
-    }
-    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
-    return json.dumps(notebook).encode()

@@ -42,38 +42,12 @@ class _Rule:
 class Policy:
     """The instructor's changes to automatic grades."""
 
-    def __init__(self, rules: list[_Rule], late: LatePolicy | None) -> None:
-        self._rules = rules
-        self._late = late
-        self._by_student: dict[str, list[_Rule]] | None = None
-
-    def validate(self, entries: list[Entry], exercise_points: dict[str, float]) -> None:
-        """Refuse what cannot be applied. Give the whole class, with its missing students."""
-        by_student: dict[str, list[_Rule]] = defaultdict(list)
-        directory = _Directory(entries)
-        for rule in self._rules:
-            students = directory.find(rule.student)
-            if len(students) != 1:
-                cause = f"could be {' or '.join(students)}" if students else "is not in the class"
-                raise UserError(f"{rule.where}: student {rule.student!r} {cause}.")
-            _check_score(rule, exercise_points)
-            for earlier in by_student[students[0]]:
-                if _conflict(rule, earlier):
-                    raise UserError(f"{rule.where} contradicts {earlier.where}. Keep only one.")
-            by_student[students[0]].append(rule)
-        self._by_student = by_student
-        if self._late:
-            self._late.check(entries)
-            for entry in entries:
-                if not _manual_total(rules := by_student[entry.student]):
-                    self._late.penalty(entry, _extension(rules))
+    def __init__(self, rules: dict[str, list[_Rule]], late: LatePolicy | None) -> None:
+        self._rules, self._late = rules, late
 
     def apply(self, result: Result, entry: Entry) -> Result:
         """A copy of the automatic result, with the instructor's changes."""
-        if self._by_student is not None:
-            rules = self._by_student.get(entry.student, [])
-        else:
-            rules = [rule for rule in self._rules if _Directory([entry]).find(rule.student)]
+        rules = self._rules[entry.student]
         total, score = _manual_total(rules), result.score
         exercises = {heading(exercise.name): exercise for exercise in result.exercises}
         changes = []
@@ -122,15 +96,43 @@ class _Directory:
         return sorted(self._own[key] or self._other[key])
 
 
-def read_policy(folder: Path) -> Policy:
-    """Read overrides.csv, extensions.csv and late.toml, each if it is in `folder`."""
+def read_policy(folder: Path, entries: list[Entry], points: dict[str, float]) -> Policy:
+    """Read overrides.csv, extensions.csv and late.toml, each if it is in `folder`.
+
+    Refuses what cannot be applied to the whole class, given what each exercise is worth.
+    """
     files = {path.name.lower(): path for path in sorted(folder.glob("*.*"))}
     rules = []
     if path := files.get("overrides.csv"):
         rules += _overrides(*_open(path, _SCORE, _COMMENT))
     if path := files.get("extensions.csv"):
         rules += _extensions(*_open(path, _DUE, _DAYS))
-    return Policy(rules, LatePolicy(files["late.toml"]) if "late.toml" in files else None)
+    late = LatePolicy(files["late.toml"]) if "late.toml" in files else None
+    by_student = _by_student(rules, entries, points)
+    if late:
+        late.check(entries)
+        for entry in entries:
+            if not _manual_total(own := by_student[entry.student]):
+                late.penalty(entry, _extension(own))
+    return Policy(by_student, late)
+
+
+def _by_student(
+    rules: list[_Rule], entries: list[Entry], points: dict[str, float]
+) -> dict[str, list[_Rule]]:
+    found: dict[str, list[_Rule]] = {entry.student: [] for entry in entries}
+    directory = _Directory(entries)
+    for rule in rules:
+        students = directory.find(rule.student)
+        if len(students) != 1:
+            cause = f"could be {' or '.join(students)}" if students else "is not in the class"
+            raise UserError(f"{rule.where}: student {rule.student!r} {cause}.")
+        _check_score(rule, points)
+        for earlier in found[students[0]]:
+            if _conflict(rule, earlier):
+                raise UserError(f"{rule.where} contradicts {earlier.where}. Keep only one.")
+        found[students[0]].append(rule)
+    return found
 
 
 def _open(path: Path, one: tuple[str, ...], other: tuple[str, ...]) -> tuple[Table, int | None]:

@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import nbformat
 from otter.plugins import AbstractOtterPlugin
 from otter.test_files.abstract_test import TestCase, TestCaseResult
 from otter.test_files.exception_test import ExceptionTestFile
 
+from autograder.files import notebook_text
 from autograder.model import Exercise
 from autograder.platforms.bundle import Bundle
 from autograder.report import text
@@ -24,8 +24,7 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
         for path in folder.iterdir():
             if path.name not in ("tests", "_empty.ipynb"):
                 shutil.move(path, upload)
-        v4: Any = nbformat.v4
-        Path(self.submission_path).write_text(v4.writes(v4.new_notebook()))
+        Path(self.submission_path).write_text(notebook_text())
         self._result, self._public = Bundle.read(folder.with_name("source")).grade(
             upload, [folder.parent]
         )

@@ -7,8 +7,7 @@ from autograder.batch.fingerprint import default_seed
 from autograder.course.folder import PACKAGE, Unit
 from autograder.course.recording import recorded
 from autograder.course.requirements import requirements
-from autograder.files import write_zip
-from autograder.judge.suite import list_tests
+from autograder.files import notebook_text, write_zip
 from autograder.platforms.bundle import BUNDLE, Bundle
 from autograder.sandbox import wire
 
@@ -19,7 +18,7 @@ _EXTRA = ("landlockpy", "platformdirs", "pyseccomp")
 def _files(unit: Unit, seed: str | None) -> dict[str, bytes]:
     """Return a zip that Gradescope can run: the scripts, the engine and one assignment."""
     assignment = recorded(unit)
-    points = sum(test.terms.points for test in list_tests(assignment.checks))
+    points = sum(unit.points().values())
     bundle = Bundle(assignment, default_seed(assignment) if seed is None else seed, points)
     engine = [path for pattern in ("*.py", "*/*.py") for path in sorted(PACKAGE.glob(pattern))]
     return {
@@ -31,18 +30,17 @@ def _files(unit: Unit, seed: str | None) -> dict[str, bytes]:
 
 
 def pack_gradescope(unit: Unit, seed: str | None, out: Path) -> None:
-    write_zip(out, _files(unit, seed))
+    write_zip(out, _files(unit, seed).items())
 
 
 def pack_otter(unit: Unit, seed: str | None, out: Path, scripts: bool) -> None:
     """Otter refuses several .py files unless it sees a notebook: `scripts` adds an empty one."""
-    config: dict[str, object] = {
+    config = {
         "plugins": ["autograder.platforms.otter.Plugin"],
         "show_hidden": True,
+        "force_public_test_summary": False,  # the plugin writes its own
     }
-    config["force_public_test_summary"] = False  # the plugin writes its own
     extra = {"otter_config.json": json.dumps(config).encode(), "tests/README": b"See the plugin.\n"}
     if scripts:
-        empty = {"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
-        extra["files/_empty.ipynb"] = json.dumps(empty).encode()
-    write_zip(out, {**_files(unit, seed), **extra})
+        extra["files/_empty.ipynb"] = notebook_text().encode()
+    write_zip(out, (_files(unit, seed) | extra).items())

@@ -21,12 +21,12 @@ class Workspace:
     def of_handout(folder: Path, file: Path | None = None) -> "Workspace":
         """Without a `file`, take the script, or the notebook if only that has been worked on."""
         assignment = Assignment.from_handout(folder / "checks")
+        if file:
+            return Workspace(assignment, file)
         script, notebook = (
             Workspace(assignment, folder / f"{assignment.name}{suffix}")
             for suffix in (".py", ".ipynb")
         )
-        if file:
-            return Workspace(assignment, file)
         return notebook if not script.is_started() and notebook.is_started() else script
 
     def is_started(self) -> bool:
