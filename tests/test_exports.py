@@ -35,3 +35,12 @@ def test_every_cell_is_right(kind, tmp_path):
         with zipfile.ZipFile(out / "feedback.zip") as archive:
             texts = [archive.read(name).decode() for name in archive.namelist()]
         assert sum("Score: 80 / 100" in text for text in texts) == 30
+
+
+def test_teams_without_a_worksheet_are_told_why_no_feedback_is_packed(tmp_path):
+    names = ("Team Q_88", "Greedy Lot_89")
+    download = {f"{name}_assignsubmission_file/tiny.py": RIGHT for name in names}
+    (tmp_path / "download.zip").write_bytes(zipped(download))
+    said = grade_tiny(tmp_path / "download.zip", tmp_path / "out").stdout
+    assert "No feedback is packed for 2 uploads" in said
+    assert not (tmp_path / "out/feedback.zip").exists()

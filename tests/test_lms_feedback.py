@@ -67,6 +67,8 @@ def test_canvas_feedback_opens_under_the_uploads_name(tmp_path, upload, opens):
         exports.gradescope_export(CLASS[:2], "dqn"),
         {"Team 4_88_assignsubmission_file/dqn.py": ""},
         {"Group A-1_88_assignsubmission_file/dqn.py": ""},
+        {f"{name}_assignsubmission_file/dqn.py": "" for name in ("Team Q_88", "Greedy Lot_89")},
+        {f"{name}_assignsubmission_file/dqn.py": "" for name in ("Default", "Greedy Lot_89")},
     ],
 )
 def test_no_zip_where_none_is_taken_or_it_could_reach_the_wrong_person(tmp_path, download):

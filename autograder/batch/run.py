@@ -44,6 +44,7 @@ class Summary:
     absent: list[str] = field(default_factory=list)  # on the roster, with no upload
     unmatched: list[str] = field(default_factory=list)
     item: str = ""  # the gradebook column that was filled in
+    unaddressed: int = 0  # Moodle uploads whose feedback could reach the wrong person
     written: list[Path] = field(default_factory=list)
 
 
@@ -79,6 +80,8 @@ def grade_class(unit: Unit, submissions: Path, out: Path, options: Options) -> S
                 summary.written.append(out / "gradebook.csv")
                 summary.item = book.item
             summary.written += filter(None, [lms.write_feedback(uploads.kind, entries, out)])
+            if uploads.kind == "moodle" and not book:
+                summary.unaddressed = sum(not entry.feedback_prefix for entry in entries)
             page = class_page(
                 unit.name, summary.rows, absent=summary.absent, unmatched=summary.unmatched
             )

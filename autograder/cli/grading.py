@@ -111,6 +111,11 @@ def _report(summary: "Summary", out: Path) -> None:
     for label, names in (("No upload", summary.absent), ("Matches nobody", summary.unmatched)):
         for name in names:
             print(f"{label}: {one_line(name)}")
+    if summary.unaddressed:
+        print(
+            f"No feedback is packed for {count(summary.unaddressed, 'upload')} that may be a "
+            "team's. To reach the members, give Moodle's grading worksheet as --gradebook."
+        )
     if summary.item:
         print(f"Filled in the column {one_line(summary.item)!r}")
     print(f"Wrote {', '.join(map(str, summary.written))}")

@@ -27,6 +27,9 @@ def read(items: list[Path], stage: Stage) -> tuple[list[Entry], list[Path]] | No
     found = {item: match for item in items if (match := _NAME.fullmatch(printable(item.name)))}
     if not found:
         return None
+    # An assignment is for teams or for individuals, so some teams' names give the rest away.
+    signs = {m["name"]: not m["number"] or _TEAM.search(m["name"]) for m in found.values()}
+    of_teams = sum(map(bool, signs.values())) >= len(signs) / 10
     entries: dict[tuple[str, str], Entry] = {}
     for item, match in found.items():
         name, number = match["name"], match["number"] or ""
@@ -36,7 +39,7 @@ def read(items: list[Path], stage: Stage) -> tuple[list[Entry], list[Path]] | No
         )
         if not number:
             entry.held = "Moodle put the uploads of all students without a team in this folder."
-        elif not _TEAM.search(name):
+        elif not (of_teams or signs[name]):
             entry.feedback_prefix = feedback_folder(name, number)
         if match["plugin"] == "file":
             stage.add(entry, item, match["file"] or "")
