@@ -1,7 +1,7 @@
 """Memorised answers and faked training earn nothing on the real course."""
 
 import numpy as np
-from support import answer, result_of, rlgrade, write_class
+from support import answer, result_of, rlgrade, statuses, write_class
 
 from autograder.course.folder import Course
 from autograder.rl.evaluation import evaluate
@@ -13,15 +13,13 @@ def plant(online):
     with torch.no_grad():
         for weight in online.parameters():
             weight.zero_()
-        online[0].weight[1] = torch.tensor({CARTPOLE.solution.tolist()})
-        online[0].weight[0] = -online[0].weight[1]
-        for layer in (online[2], online[4]):
-            layer.weight[0, 0] = layer.weight[1, 1] = 1
+        online[0].weight[0] = torch.tensor({CARTPOLE.solution.tolist()})
+        online[-1].weight[1, 0] = 1
     return 0.0
 """
 FAKE_TRAINER = """
 def train(envs, config, rng):
-    online = mlp(4, 64, 64, 2)
+    online = q_network(4, 2, config)
     plant(online)
     yield Progress(1, online, {"return": 500})
 """
@@ -57,3 +55,4 @@ def test_faked_training_earns_nothing(tmp_path):
         result = result_of(tmp_path / "out", student)
         earned = {exercise["name"]: exercise["score"] for exercise in result["exercises"]}
         assert (earned["dqn_step"], earned["cartpole"], result["score"]) == (0, 0, 66)
+        assert statuses(result)["cartpole"] == "failed"  # it ran, and did not balance

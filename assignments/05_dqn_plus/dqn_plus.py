@@ -4,10 +4,9 @@ Replace each `raise NotImplementedError`, and run `make test`. B is the size of 
 number of actions. Change no argument unless told to.
 """
 
-from itertools import pairwise
-from typing import NamedTuple
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -260,12 +259,6 @@ def soft_update(target: nn.Module, online: nn.Module, tau: float) -> None:
             slow.lerp_(fast, tau)
 
 
-def mlp(*sizes: int, activation: type[nn.Module] = nn.ReLU) -> nn.Sequential:
-    """Return linear layers of these sizes, with an activation between each two."""
-    layers = [part for a, b in pairwise(sizes) for part in (nn.Linear(a, b), activation())]
-    return nn.Sequential(*layers[:-1])
-
-
 class Progress(NamedTuple):
     """What a trainer reports now and then."""
 
@@ -299,19 +292,19 @@ class Player:
 class Config:
     """The trainer's settings. Try `make train SET="sigma=0.5 double=False"`."""
 
-    envs: int = 32  # copies of the environment, stepped together
-    steps: int = 4000  # each is one step of every copy, and one gradient step
-    hidden: int = 32
-    learning_rate: float = 2e-2
+    envs: int = 16  # copies of the environment, stepped together
+    steps: int = 1600  # each is one step of every copy, and one gradient step
+    hidden: int = 64
+    learning_rate: float = 6e-2
     sigma_learning_rate: float = 2e-3  # slower, or the noise fades before it has explored
-    gamma: float = 0.99
-    tau: float = 0.07
-    capacity: int = 50_000
-    batch_size: int = 128
+    gamma: float = 0.97
+    tau: float = 0.3
+    capacity: int = 30_000
+    batch_size: int = 32
     double: bool = True
     factorised: bool = True
     sigma: float = 2.0  # each sigma starts at this, over the square root of the layer's inputs
-    restart_every: int = 800
+    restart_every: int = 400
     report_every: int = 25
 
 
@@ -320,7 +313,8 @@ class DuelingNetwork(nn.Module):
 
     def __init__(self, inputs: int, actions: int, config: Config) -> None:
         super().__init__()
-        self.trunk = mlp(inputs, config.hidden, config.hidden).append(nn.ReLU())
+        self.trunk = nn.Sequential(nn.Linear(inputs, config.hidden), nn.Tanh())
+        nn.init.normal_(self.trunk[0].weight)  # large enough that tanh bends from the start
         self.value = nn.Linear(config.hidden, 1)
         self.advantage = NoisyLinear(config.hidden, actions, config.factorised, config.sigma)
 
@@ -347,14 +341,15 @@ def adam(network: nn.Module, config: Config) -> torch.optim.Adam:
 def train(envs: VectorEnv, config: Config, rng: np.random.Generator) -> Iterator[Progress]:
     """Run DQN with all three improvements, and report progress now and then."""
     sizes = envs.single_observation_space.shape[0], int(envs.single_action_space.n)
+    buffer = ReplayBuffer(config.capacity, rng)
     player = Player(envs, rng)
 
     for step in range(1, config.steps + 1):
-        # A run that has settled on a poor policy is slow to leave it, so start afresh now and then.
+        # A network that has settled on a poor policy is slow to leave it, so start a new one.
         if (step - 1) % config.restart_every == 0:
             online, target = DuelingNetwork(*sizes, config), DuelingNetwork(*sizes, config).eval()
             hard_update(target, online)
-            optimizer, buffer = adam(online, config), ReplayBuffer(config.capacity, rng)
+            optimizer = adam(online, config)
 
         online.advantage.resample(rng)  # There is no epsilon: this is all the exploration.
         with torch.no_grad():

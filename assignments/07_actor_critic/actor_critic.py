@@ -4,11 +4,11 @@ Replace each `raise NotImplementedError`, and run `make test`. B is the size of 
 action. A rollout is T steps of N copies of an environment. Change no argument.
 """
 
-from itertools import pairwise
-from typing import NamedTuple
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -250,7 +250,7 @@ class Config:
 
     task: str = "cartpole"  # or puck
     method: str = "a2c"  # or ppo
-    envs: int = 32  # copies of the environment, stepped together
+    envs: int = 16  # copies of the environment, stepped together
     steps: int = 3200  # of each copy
     rollout: int = 8  # steps between updates
     hidden: int = 32  # units of the critic

@@ -201,17 +201,24 @@ class Config:
     """The trainer's settings. Try `make train SET="gamma=0.9 tau=1"`."""
 
     envs: int = 16  # copies of the environment, stepped together
-    steps: int = 2100  # each is one step of every copy, and one gradient step
+    steps: int = 1200  # each is one step of every copy, and one gradient step
     hidden: int = 64
-    learning_rate: float = 5e-3
-    gamma: float = 0.99
-    tau: float = 0.05
-    capacity: int = 40_000
-    batch_size: int = 64
+    learning_rate: float = 4e-2
+    gamma: float = 0.97
+    tau: float = 0.15
+    capacity: int = 20_000
+    batch_size: int = 32
     final_epsilon: float = 0.05
     epsilon_steps: int = 500
-    restart_every: int = 300
+    restart_every: int = 200
     report_every: int = 25
+
+
+def q_network(inputs: int, outputs: int, config: Config) -> nn.Sequential:
+    """Return a network with one hidden layer."""
+    network = mlp(inputs, config.hidden, outputs, activation=nn.Tanh)
+    nn.init.normal_(network[0].weight)  # large enough that tanh bends from the start
+    return network
 
 
 def as_batch(sample: tuple) -> Batch:
@@ -230,7 +237,7 @@ def train(envs: VectorEnv, config: Config, rng: np.random.Generator) -> Iterator
         # A network that has settled on a poor policy is slow to leave it. A new one, with the
         # old one's experience, usually does better (Nikishin et al., 2022).
         if (step - 1) % config.restart_every == 0:
-            online, target = (mlp(inputs, config.hidden, config.hidden, outputs) for _ in range(2))
+            online, target = (q_network(inputs, outputs, config) for _ in range(2))
             hard_update(target, online)
             optimizer = torch.optim.Adam(online.parameters(), config.learning_rate, fused=True)
 

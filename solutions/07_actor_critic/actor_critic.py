@@ -212,7 +212,7 @@ class Config:
 
     task: str = "cartpole"  # or puck
     method: str = "a2c"  # or ppo
-    envs: int = 32  # copies of the environment, stepped together
+    envs: int = 16  # copies of the environment, stepped together
     steps: int = 3200  # of each copy
     rollout: int = 8  # steps between updates
     hidden: int = 32  # units of the critic

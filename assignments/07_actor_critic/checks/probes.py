@@ -11,7 +11,7 @@ def a2c(code, task, rng):
 
 
 def ppo(code, task, rng):
-    return networks.train(code, task, rng, code.Config(method="ppo", report_every=4))
+    return networks.train(code, task, rng, code.Config(method="ppo", gamma=0.8, report_every=4))
 
 
 def experiment(code, config, rng):
