@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks [unit] [cartpole] [mixed] [others] [student] [scale]"""
+"""Usage: python -m benchmarks [unit] [cartpole] [seeds] [mixed] [others] [student] [scale]"""
 
 import csv
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 from autograder.authoring.handout import release
 from autograder.course.folder import Course
 from autograder.sandbox.launch import ONE_THREAD
-from benchmarks.classes import write_alternatives, write_class
+from benchmarks.classes import write_class
 from benchmarks.measure import Cost, measure
 from benchmarks.peer import write_autograder
 
@@ -60,10 +60,21 @@ def mixed(root: Path) -> None:
         show(label, grade("dqn", folder, root / "out", right=False), 300)
 
 
+def seeds(root: Path) -> None:
+    """A class shares its seed, so it shares some of its luck in training."""
+    folder = write_class(UNITS["dqn"], root / "class", 20)
+    costs = [grade("dqn", folder, root / f"{n}", "--seed", str(n)).cpu / 20 for n in range(12)]
+    low, mean, high = min(costs), statistics.mean(costs), max(costs)
+    print(
+        f"{'20 dqn, under 12 seeds':<40}{mean:7.2f} CPU s each, {low:.2f} to {high:.2f}", flush=True
+    )
+
+
 def others(root: Path) -> None:
-    for name in (name for name in UNITS if name != "dqn"):
-        size = write_alternatives(UNITS[name], root / name)
-        show(f"{size} {name}", grade(name, root / name, root / f"{name}-out"), size)
+    for name, unit in UNITS.items():
+        for label, size, loops in ((name, 30, False), (f"{name}, all in loops", 10, True)):
+            folder = write_class(unit, root / label, size, loops=loops)
+            show(f"{size} {label}", grade(name, folder, root / f"{label} out"), size)
 
 
 def scale(root: Path) -> None:
@@ -96,7 +107,7 @@ def student(root: Path) -> None:
 
 if __name__ == "__main__":
     os.environ.update(ONE_THREAD, PYTHONPATH=str(Path(__file__).parents[1]))
-    for part in (unit, cartpole, mixed, others, student, scale):
+    for part in (unit, cartpole, seeds, mixed, others, student, scale):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             with tempfile.TemporaryDirectory() as temporary:
                 part(Path(temporary))

@@ -249,6 +249,7 @@ class Config:
     baseline: str = "mean"  # or none, moving, learned
     envs: int = 8  # episodes in a batch, played side by side
     updates: int = 60
+    restart_every: int = 10  # updates
     horizon: int = 400  # a training episode is cut short here
     hidden: int = 32
     learning_rate: float = 4e-2
@@ -308,9 +309,6 @@ class Baseline:
 def train(envs: VectorEnv, config: Config, rng: np.random.Generator) -> Iterator[Progress]:
     """Run REINFORCE, and report progress after every update."""
     inputs, outputs = envs.single_observation_space.shape[0], envs.single_action_space.n
-    policy = mlp(inputs, config.hidden, outputs, activation=nn.Tanh)
-    optimizer = torch.optim.Adam(policy.parameters(), config.learning_rate, fused=True)
-    baseline = Baseline(inputs, config)
     # Every step of CartPole pays the same, so all episodes share their returns, read from the end.
     to_go = floats(rewards_to_go(torch.full((config.horizon,), config.reward_scale), config.gamma))
     steps = 0
@@ -319,7 +317,13 @@ def train(envs: VectorEnv, config: Config, rng: np.random.Generator) -> Iterator
     def act(obs: np.ndarray) -> Tensor:
         return sample_actions(policy(torch.from_numpy(obs)))
 
-    for _ in range(config.updates):
+    for update in range(config.updates):
+        # Most policies balance within a few updates. The rest are slow to, so start anew.
+        if update % config.restart_every == 0:
+            policy = mlp(inputs, config.hidden, outputs, activation=nn.Tanh)
+            optimizer = torch.optim.Adam(policy.parameters(), config.learning_rate, fused=True)
+            baseline = Baseline(inputs, config)
+
         obs, actions, lengths = play(envs, act, config.horizon, rng)
         returns = torch.cat([to_go[-length:] for length in lengths])
         logits = policy(obs)

@@ -208,7 +208,7 @@ from shared import Progress, mlp
 
 @dataclass
 class Config:
-    """The trainer's settings. Try `make train SET="task=puck method=ppo"`."""
+    """The trainer's settings. Try `make train SET="task=puck gamma=0.8 method=ppo"`."""
 
     task: str = "cartpole"  # or puck
     method: str = "a2c"  # or ppo
@@ -224,6 +224,7 @@ class Config:
     entropy_beta: float = 0.01  # A2C's
     epochs: int = 4  # PPO's gradient steps on each rollout
     clip: float = 0.2
+    restart_every: int = 100  # updates, on CartPole
     report_every: int = 10  # updates
 
 
@@ -285,16 +286,17 @@ def rollouts(envs: VectorEnv, actor: nn.Module, length: int, seed: int) -> Itera
 def train(envs: VectorEnv, config: Config, rng: np.random.Generator) -> Iterator[Progress]:
     """Run A2C or PPO, and report progress now and then."""
     inputs, space = envs.single_observation_space.shape[0], envs.single_action_space
-    if isinstance(space, Box):
-        actor = GaussianActor(inputs, space)
-    else:
-        actor = SoftmaxActor(inputs, space.n)
-    critic = mlp(inputs, config.hidden, 1)
-    weights = nn.ModuleList([actor, critic]).parameters()
-    optimizer = torch.optim.Adam(weights, config.learning_rate, fused=True)
-    playing = rollouts(envs, actor, config.rollout, int(rng.integers(2**31)))
+    continuous = isinstance(space, Box)
 
     for update in range(1, config.steps // config.rollout + 1):
+        # On CartPole, an actor that has settled on a poor policy is slow to leave it.
+        if update == 1 or ((update - 1) % config.restart_every == 0 and not continuous):
+            actor = GaussianActor(inputs, space) if continuous else SoftmaxActor(inputs, space.n)
+            critic = mlp(inputs, config.hidden, 1)
+            weights = nn.ModuleList([actor, critic]).parameters()
+            optimizer = torch.optim.Adam(weights, config.learning_rate, fused=True)
+            playing = rollouts(envs, actor, config.rollout, int(rng.integers(2**31)))
+
         obs, drawn, rewards, next_obs, terminated, truncated, real = next(playing)
         with torch.no_grad():
             old_values, next_values = critic(obs)[..., 0], critic(next_obs)[..., 0]
