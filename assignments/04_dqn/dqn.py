@@ -189,7 +189,7 @@ class Player:
 
 @dataclass
 class Config:
-    """The trainer's settings. Try `make train SET="gamma=0.9 tau=1"`."""
+    """The trainer's settings. Try `make train SET="gamma=0.9 tau=0.01"`."""
 
     envs: int = 16  # copies of the environment, stepped together
     steps: int = 1200  # each is one step of every copy, and one gradient step
