@@ -221,3 +221,10 @@ def test_a_roster_matches_by_id_and_never_by_name(tmp_path):
 )
 def test_safe_cell(text, cell):
     assert safe_cell(text) == cell
+
+
+@pytest.mark.parametrize("cell", ['"1,205,120"', "1.205.120", "1\xa0205\xa0120", "\uff11205120"])
+def test_an_id_that_a_spreadsheet_formatted_as_a_number(tmp_path, cell):
+    write(tmp_path / "class", {"1205120.py": source(1), "1205.py": source(2)})
+    _, match, _ = grade(tmp_path / "class", book(tmp_path, f"id,name\n{cell},Ann\n1205,Bo\n"))
+    assert {e.student: e.name for e in match.entries} == {"1205120": "Ann", "1205": "Bo"}

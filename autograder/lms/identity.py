@@ -18,8 +18,10 @@ _UNSAFE = re.compile(
 
 
 def comparable(identifier: str) -> str:
-    """Without letter case, or the leading zeros that a spreadsheet drops."""
-    text = unicodedata.normalize("NFC", identifier).strip().casefold()
+    """Without letter case, or the zeros that a spreadsheet drops and the separators it adds."""
+    text = unicodedata.normalize("NFKC", identifier).strip().casefold()
+    if grouped := re.fullmatch(r"[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*", text):
+        text = text.replace(grouped[1], "")
     number = re.fullmatch(r"0*(\d+?)(?:\.0)?", text)
     return number[1] if number else text
 
