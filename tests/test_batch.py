@@ -81,6 +81,13 @@ def test_the_same_work_is_graded_once_and_adjusted_apart(tmp_path, out, monkeypa
     assert result_of(out, "s9") == result_of(out, "s0") | {"student": "s9"}
 
 
+def test_a_name_that_the_terminal_cannot_show_is_spelt_out(pair, out, tmp_path):
+    (roster := tmp_path / "roster.csv").write_text("id,name\nright,\nwrong,\nabsent,王\n", "utf-8")
+    env = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    said = grade_tiny(pair, out, "--gradebook", roster, env=env).stdout
+    assert "No upload: absent \\u738b" in said and "Class page" in said
+
+
 def test_changed_checks_regrade_everyone(pair, out, tmp_path):
     course = shutil.copytree(TINY_COURSE, tmp_path / "course")
     grade_tiny(pair, out)

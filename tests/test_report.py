@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from autograder.model import LABELS, Adjustment, Check, Curves, Exercise, GridMap, Replay, Result
 from autograder.report import charts, scenes
 from autograder.report.cohort import Cohort
+from autograder.report.command import run_command
 from autograder.report.pages import class_page, student_page
 from autograder.report.summary import Row, summarise
 from autograder.report.terminal import show_class, show_result
@@ -160,8 +161,8 @@ def test_unwritten_work_says_what_is_next_and_where(capsys):
 def test_the_terminal_shows_student_text_literally_in_any_encoding(monkeypatch, encoding):
     stream = io.TextIOWrapper(io.BytesIO(), encoding=encoding)
     monkeypatch.setattr(sys, "stdout", stream)
-    show(hostile_result(), every=True)
-    show_class([summarise(hostile_result())])
+    run_command(lambda: show(hostile_result(), every=True), "test")
+    run_command(lambda: show_class([summarise(hostile_result())]), "test")
     out = stream.buffer.getvalue().decode(encoding)
     assert "[/bold][red]:smile:" in out and "\\x1b]0;x\\x07" in out
     assert ("李" if encoding == "utf-8" else "\\u674e") in out

@@ -1,5 +1,6 @@
 """What the instructor's and the student's command lines share."""
 
+import io
 import sys
 from collections.abc import Callable
 
@@ -21,6 +22,8 @@ def new_app(description: str) -> typer.Typer:
 
 def run_command(command: Callable[[], object], name: str) -> None:
     """Run a command line. An error that a person can fix ends it with one line and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a student's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command()
     except (UserError, Broken, OSError) as error:

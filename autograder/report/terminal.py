@@ -26,19 +26,17 @@ _STYLES: dict[Status, str] = {
 }
 
 
+def _plain(words: str, style: str = "") -> Text:
+    return Text(text.inert(words), style)
+
+
 class _Screen(Console):
-    """Standard output, in whatever encoding it has."""
-
-    def plain(self, words: str, style: str = "") -> Text:
-        printable = text.inert(words).encode(self.encoding, "backslashreplace")
-        return Text(printable.decode(self.encoding), style)
-
     def say(self, words: str = "", style: str = "") -> None:
         """Print a line. A pipe gets it whole; a terminal folds it under its own label."""
         lines = words.split("\n")
         if self.is_terminal:
             lines = [self._fold(line) for line in lines]
-        self.print(self.plain("\n".join(lines), style), soft_wrap=True)
+        self.print(_plain("\n".join(lines), style), soft_wrap=True)
 
     def _fold(self, line: str) -> str:
         if len(line) <= self.width:
@@ -103,10 +101,10 @@ def show_class(rows: Sequence[Row]) -> None:
         )
         for row in listed:
             table.add_row(
-                screen.plain(text.one_line(row.student)),
-                screen.plain("-" if row.score is None else text.points(row.score)),
-                screen.plain(row.status, "" if row.status == "graded" else "bold magenta"),
-                screen.plain(row.problem),
+                _plain(text.one_line(row.student)),
+                _plain("-" if row.score is None else text.points(row.score)),
+                _plain(row.status, "" if row.status == "graded" else "bold magenta"),
+                _plain(row.problem),
             )
         if not screen.is_terminal:
             screen.width = 1000  # a pipe gets whole lines
