@@ -49,6 +49,8 @@ def call(
 
     with unchanged(**{key: value for key, value in args.items() if key != changes}):
         result = _repeat(once, times) if times else once()
+    if detached := [key for key in gradients if not args[key].requires_grad]:
+        raise Wrong(f"the call detached its argument `{detached[0]}` in place")
     if changes:
         return args[changes]
     return {"value": result, **_gradients(result, leaves)} if gradients else result
