@@ -76,7 +76,7 @@ def _earlier_release(out: Path, archive: Path) -> list[Path]:
     for path in out.rglob("*"):
         ours = (path == archive and released) or "__pycache__" in path.parts or path.is_dir()
         if not ours and released.get(path) != path.read_bytes():
-            raise UserError(f"{path} is not from a handout; choose an empty folder")
+            raise UserError(f"{path} is not from this handout; choose an empty folder")
     return [path for path in released if path.is_file()]
 
 

@@ -41,6 +41,7 @@ def audit(
     """Test the checks against right answers, known mistakes and mutants."""
     from autograder.authoring.audit import audit
     from autograder.course.folder import Course
+    from autograder.report.text import count
 
     missed = False
     for unit in Course(course).select(name):
@@ -48,9 +49,9 @@ def audit(
         mistakes = {
             (m.exercise, m.name) for m in unit.bank.mistakes if not only or m.exercise in only
         }
+        others = (count(report.counts.get(kind, 0), kind) for kind in ("alternative", "mutant"))
         print(
-            f"{unit.name}: {len(mistakes)} mistakes, {report.counts.get('alternative', 0)} "
-            f"alternatives, {report.counts.get('mutant', 0)} mutants "
+            f"{unit.name}: {count(len(mistakes), 'mistake')}, {', '.join(others)} "
             f"({len(report.equivalent)} equivalent): {len(report.misses) or 'no'} misses",
             *(f"  equivalent  {line}" for line in report.equivalent),
             *(f"  MISS  {line}" for line in report.misses),
