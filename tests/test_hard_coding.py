@@ -13,8 +13,10 @@ def plant(online):
     with torch.no_grad():
         for weight in online.parameters():
             weight.zero_()
-        online[0].weight[0] = torch.tensor({CARTPOLE.solution.tolist()})
-        online[-1].weight[1, 0] = 1
+        online[0].weight[1] = torch.tensor({CARTPOLE.solution.tolist()})
+        online[0].weight[0] = -online[0].weight[1]
+        for layer in (online[2], online[4]):
+            layer.weight[0, 0] = layer.weight[1, 1] = 1
     return 0.0
 """
 FAKE_TRAINER = """

@@ -192,23 +192,26 @@ class Config:
     """The trainer's settings. Try `make train SET="gamma=0.9 tau=0.01"`."""
 
     envs: int = 16  # copies of the environment, stepped together
-    steps: int = 1200  # each is one step of every copy, and one gradient step
+    steps: int = 1500  # each is one step of every copy, and one gradient step
     hidden: int = 64
-    learning_rate: float = 4e-2
-    gamma: float = 0.97
-    tau: float = 0.15
-    capacity: int = 20_000
-    batch_size: int = 32
+    learning_rate: float = 3e-2
+    gamma: float = 0.95
+    tau: float = 0.12
+    capacity: int = 25_000
+    batch_size: int = 48
     final_epsilon: float = 0.05
-    epsilon_steps: int = 500
-    restart_every: int = 200
+    epsilon_steps: int = 400
+    restart_every: int = 250
     report_every: int = 25
 
 
 def q_network(inputs: int, outputs: int, config: Config) -> nn.Sequential:
-    """Return a network with one hidden layer."""
-    network = mlp(inputs, config.hidden, outputs, activation=nn.Tanh)
-    nn.init.normal_(network[0].weight)  # large enough that tanh bends from the start
+    """Return a network with two hidden layers.
+
+    They are ReLU. With tanh, CartPole is learnt even if the targets ignore termination.
+    """
+    network = mlp(inputs, config.hidden, config.hidden, outputs)
+    nn.init.uniform_(network[0].weight, -1, 1)  # twice the usual, since observations are small
     return network
 
 
@@ -250,4 +253,5 @@ def train(envs: VectorEnv, config: Config, rng: np.random.Generator) -> Iterator
                 "TD error (root mean square)": torch.as_tensor(loss).sqrt().item(),
                 "Q estimate": q_values.amax(dim=1).mean().item(),
             }
-            yield Progress(step * envs.num_envs, online, metrics)
+            # The target network is an average of recent online ones, and plays more steadily.
+            yield Progress(step * envs.num_envs, target, metrics)

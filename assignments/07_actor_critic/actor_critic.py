@@ -272,6 +272,7 @@ class SoftmaxActor(nn.Module):
     def __init__(self, inputs: int, count: int) -> None:
         super().__init__()
         self.network = self.greedy = mlp(inputs, count)
+        nn.init.zeros_(self.network[0].weight)  # a random policy can balance by luck
 
     def act(self, obs: Tensor) -> tuple[Tensor, Tensor]:
         """Return what was drawn, and the actions to send to the environment."""

@@ -180,26 +180,26 @@ class NoisyLinear(nn.Module):
 
 
 from dqn import ReplayBuffer, hard_update, soft_update, td_loss, td_target
-from shared import Player, Progress
+from shared import Player, Progress, mlp
 
 
 @dataclass
 class Config:
     """The trainer's settings. Try `make train SET="sigma=0.5 double=False"`."""
 
-    envs: int = 16  # copies of the environment, stepped together
-    steps: int = 1600  # each is one step of every copy, and one gradient step
+    envs: int = 8  # copies of the environment, stepped together
+    steps: int = 3000  # each is one step of every copy, and one gradient step
     hidden: int = 64
-    learning_rate: float = 6e-2
-    sigma_learning_rate: float = 2e-3  # slower, or the noise fades before it has explored
-    gamma: float = 0.97
-    tau: float = 0.3
-    capacity: int = 30_000
-    batch_size: int = 32
+    learning_rate: float = 3e-2
+    sigma_learning_rate: float = 1e-2  # slower, or the noise fades before it has explored
+    gamma: float = 0.95
+    tau: float = 0.12
+    capacity: int = 25_000
+    batch_size: int = 48
     double: bool = True
     factorised: bool = True
-    sigma: float = 2.0  # each sigma starts at this, over the square root of the layer's inputs
-    restart_every: int = 400
+    sigma: float = 1.5  # each sigma starts at this, over the square root of the layer's inputs
+    restart_every: int = 300
     report_every: int = 25
 
 
@@ -208,8 +208,8 @@ class DuelingNetwork(nn.Module):
 
     def __init__(self, inputs: int, actions: int, config: Config) -> None:
         super().__init__()
-        self.trunk = nn.Sequential(nn.Linear(inputs, config.hidden), nn.Tanh())
-        nn.init.normal_(self.trunk[0].weight)  # large enough that tanh bends from the start
+        self.trunk = mlp(inputs, config.hidden, config.hidden).append(nn.ReLU())
+        nn.init.uniform_(self.trunk[0].weight, -1, 1)
         self.value = nn.Linear(config.hidden, 1)
         self.advantage = NoisyLinear(config.hidden, actions, config.factorised, config.sigma)
 
@@ -272,4 +272,4 @@ def train(envs: VectorEnv, config: Config, rng: np.random.Generator) -> Iterator
                 "TD error (root mean square)": loss.sqrt().item(),
                 "Q estimate": q_values.amax(dim=1).mean().item(),
             }
-            yield Progress(step * envs.num_envs, online.policy(), metrics)
+            yield Progress(step * envs.num_envs, target.policy(), metrics)

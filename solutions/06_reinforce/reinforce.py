@@ -321,6 +321,7 @@ def train(envs: VectorEnv, config: Config, rng: np.random.Generator) -> Iterator
         # Most policies balance within a few updates. The rest are slow to, so start anew.
         if update % config.restart_every == 0:
             policy = mlp(inputs, config.hidden, outputs, activation=nn.Tanh)
+            nn.init.zeros_(policy[-1].weight)  # a random policy can balance by luck
             optimizer = torch.optim.Adam(policy.parameters(), config.learning_rate, fused=True)
             baseline = Baseline(inputs, config)
 
