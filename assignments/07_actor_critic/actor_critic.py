@@ -246,7 +246,7 @@ class Progress(NamedTuple):
 
 @dataclass
 class Config:
-    """The trainer's settings. Try `make train SET="task=puck gamma=0.8 method=ppo"`."""
+    """The trainer's settings. Try `make train SET="task=puck method=ppo"`."""
 
     task: str = "cartpole"  # or puck
     method: str = "a2c"  # or ppo

@@ -208,7 +208,7 @@ from shared import Progress, mlp
 
 @dataclass
 class Config:
-    """The trainer's settings. Try `make train SET="task=puck gamma=0.8 method=ppo"`."""
+    """The trainer's settings. Try `make train SET="task=puck method=ppo"`."""
 
     task: str = "cartpole"  # or puck
     method: str = "a2c"  # or ppo

@@ -11,7 +11,8 @@ def a2c(code, task, rng):
 
 
 def ppo(code, task, rng):
-    return networks.train(code, task, rng, code.Config(method="ppo", gamma=0.8, report_every=4))
+    config = code.Config(method="ppo", gamma=0.93, steps=640, report_every=4)
+    return networks.train(code, task, rng, config)
 
 
 def experiment(code, config, rng):
