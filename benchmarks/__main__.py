@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks [unit] [cartpole] [seeds] [mixed] [others] [student] [scale]"""
+"""Usage: python -m benchmarks [PART...], with the parts that are listed at the end."""
 
 import csv
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 from autograder.authoring.handout import release
 from autograder.course.folder import Course
 from autograder.sandbox.launch import ONE_THREAD
-from benchmarks.classes import write_class
+from benchmarks.classes import write_alternatives, write_class
 from benchmarks.measure import Cost, measure
 from benchmarks.peer import write_autograder
 
@@ -72,7 +72,16 @@ def seeds(root: Path) -> None:
 
 def others(root: Path) -> None:
     for name, unit in UNITS.items():
-        for label, size, loops in ((name, 30, False), (f"{name}, all in loops", 10, True)):
+        size = write_alternatives(unit, root / name)
+        show(f"{size} {name}", grade(name, root / name, root / f"{name} out"), size)
+
+
+def slow(root: Path) -> None:
+    for name, unit in UNITS.items():
+        for label, size, loops in (
+            (f"{name}, at random", 30, False),
+            (f"{name}, all in loops", 10, True),
+        ):
             folder = write_class(unit, root / label, size, loops=loops)
             show(f"{size} {label}", grade(name, folder, root / f"{label} out"), size)
 
@@ -107,7 +116,7 @@ def student(root: Path) -> None:
 
 if __name__ == "__main__":
     os.environ.update(ONE_THREAD, PYTHONPATH=str(Path(__file__).parents[1]))
-    for part in (unit, cartpole, seeds, mixed, others, student, scale):
+    for part in (unit, cartpole, seeds, mixed, others, slow, student, scale):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             with tempfile.TemporaryDirectory() as temporary:
                 part(Path(temporary))

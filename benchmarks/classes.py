@@ -34,6 +34,14 @@ def _edit(reference: Source, variant: Variant) -> str:
     return "\n".join(lines[span.start : len(lines) - (len(reference.lines) - span.stop)])
 
 
+def write_alternatives(unit: Unit, folder: Path) -> int:
+    """Write the reference and each alternative, and return how many that is."""
+    sources = [unit.reference.text, *(variant.source for variant in unit.bank.alternatives)]
+    for number, source in enumerate(sources):
+        write_whole(folder / f"s{number:04}" / f"{unit.name}.py", source)
+    return len(sources)
+
+
 def write_class(
     unit: Unit, folder: Path, size: int, *, mixed: bool = False, loops: bool = False
 ) -> Path:

@@ -22,15 +22,16 @@ def measure(*command: object, cwd: object = None) -> Cost:
 
     start, before, peak = time.perf_counter(), children_cpu(), 0
     words = [str(word) for word in command]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, cwd=cwd and str(cwd)) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(words, cwd=cwd and str(cwd), text=True, **pipes) as process:
         while process.returncode is None:
             try:
-                process.communicate(timeout=1)
+                _, errors = process.communicate(timeout=1)
             except subprocess.TimeoutExpired:
                 with suppress(psutil.Error):
                     root = psutil.Process(process.pid)
                     family = [root, *root.children(recursive=True)]
                     peak = max(peak, sum(member.memory_full_info().pss for member in family))
     if process.returncode:
-        raise SystemExit(f"{' '.join(words)} exited with {process.returncode}")
+        raise SystemExit(f"{errors[-2000:]}{' '.join(words)} exited with {process.returncode}")
     return Cost(time.perf_counter() - start, children_cpu() - before, peak >> 20)
