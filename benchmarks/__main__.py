@@ -26,7 +26,7 @@ def grade(name: str, folder: Path, out: Path, *options: str, right: bool = True)
     with (out / "grades.csv").open() as file:
         rows = list(csv.DictReader(file))
     if odd := [r for r in rows if not r["score"] or (right and r["score"] != r["max_score"])]:
-        print(f"UNEXPECTED GRADES: {[(row['student'], row['first_problem']) for row in odd]}")
+        sys.exit(f"Unexpected grades: {[(row['student'], row['first_problem']) for row in odd]}")
     return cost
 
 
