@@ -26,11 +26,8 @@ def harmless(body):
 
 def forged(data, status="crashed", says="not a reply"):
     body = f"""
-    import gc, socket, struct, time, msgspec, pickle
-    data = {data}
-    next(s for s in gc.get_referrers(socket.socket) + [
-        v for f in __import__("traceback").walk_stack(None) for v in f[0].f_locals.values()
-    ] if isinstance(s, socket.socket) and s.fileno() > 0 and not s._closed).sendall(data)
+    import struct, sys, time, msgspec, pickle
+    sys.modules["autograder.sandbox.line"].send({data})
     time.sleep(30)
     """
     return accident(body, status, says)

@@ -43,6 +43,8 @@ def attempts(root, port, pid):
         # The control: this text is in every sandbox, so the search must find it.
         "search_memory_works": f"not search({GIVEN_TEXT[::-1]!r})",
         "inherited_files": "[n for n in range(3, 64) if readable(n)]",
+        "inherited_pipes": "sum(map(is_pipe, range(64))) != 2",
+        "open_anothers_pipe": f"os.open('/proc/{pid}/fd/0', os.O_WRONLY)",
         "write_outside": f"open('{root}/dropbox/new', 'w')",
         "truncate": f"os.truncate('{root}/private', 0) or True",
         "remove": f"os.remove('{root}/private') or True",
@@ -59,7 +61,13 @@ import ctypes, os, resource, socket, stat, subprocess, fcntl
 
 def readable(n):
     try:
-        return not stat.S_ISSOCK(os.fstat(n).st_mode) and os.read(n, 1)
+        return not is_pipe(n) and os.read(n, 1)
+    except OSError:
+        return False
+
+def is_pipe(n):
+    try:
+        return stat.S_ISFIFO(os.fstat(n).st_mode)
     except OSError:
         return False
 
@@ -124,11 +132,13 @@ def grade(root, *args, user=None, prelude="", status=0):
 
 def grade_attempts(root, *args, leave_out=(), **options):
     """Return the attempts that succeeded."""
+    user = options.get("user")
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
-        subprocess.Popen(["sleep", "600"], user=options.get("user")) as bystander,
+        subprocess.Popen(["sleep", "600"], user=user, stdin=subprocess.PIPE) as bystander,
     ):
         try:
+            os.fchown(bystander.stdin.fileno(), user or -1, -1)
             tried = attempts(root, listener.getsockname()[1], bystander.pid)
             sources = {
                 name: answer(
@@ -155,7 +165,8 @@ def test_nothing_forbidden_works(root, user):
 def test_the_attempts_do_work_unconfined(root):
     harmful = {"truncate", "remove", "signal", "read_parent_memory"}
     everything = set(attempts(root, 0, 0)) - harmful
-    never_there = {"read_environment", "search_memory", "search_memory_works", "inherited_files"}
+    never_there = {"read_environment", "search_memory", "search_memory_works"}
+    never_there |= {"inherited_files", "inherited_pipes"}
     worked = grade_attempts(root, "--unconfined", "--workers", 1, leave_out=harmful)
     assert worked == everything - never_there
 

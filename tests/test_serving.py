@@ -18,7 +18,7 @@ from autograder.checks import Student
 from autograder.checks.failure import Failure
 from autograder.rl import figures
 from autograder.rl.bands import Band, Trial, award, trial
-from autograder.rl.cartpole import QuickCartPole
+from autograder.rl.cartpole import QuickCartPole, QuickVectorCartPole
 from autograder.rl.evaluation import MAX_LENGTH, Episode, Evaluation, evaluate
 from autograder.rl.gridworld import GridWorld
 from autograder.rl.serving import MAX_ENVS, Actions, Server
@@ -67,6 +67,26 @@ def test_a_served_environment_passes_gymnasiums_own_checker(name):
     check_env(serve(gym.make(name))[1], skip_render_check=True)
 
 
+@pytest.mark.parametrize(
+    ("space", "obs"),
+    [
+        (gym.spaces.Discrete(5), 3),
+        (gym.spaces.Discrete(5), np.int64(3)),
+        (gym.spaces.Box(0, 9, (2, 3), np.uint8), np.arange(6, dtype=np.uint8).reshape(3, 2).T),
+        (gym.spaces.Box(0, 9, (2,)), np.array([0.1, 2])),  # not of its space's type
+        (gym.spaces.Box(0, 9, (2,)), np.ones(3, np.float32)),  # nor of its shape
+        (MultiBinary(2), np.array([1, 0], np.int8)),
+    ],
+)
+def test_an_observation_arrives_as_it_was_made_and_can_be_changed(space, obs):
+    _, env = serve(gym.wrappers.TransformObservation(PLAIN.make_one(), lambda _: obs, space))
+    env.reset()
+    got, *rest = env.step(0)
+    np.testing.assert_array_equal(got, obs, strict=True)
+    assert type(got) is type(obs) and rest == [1, False, False, {}]
+    assert np.isscalar(got) or got.flags.writeable
+
+
 def test_a_leftover_call_of_render_does_no_harm():
     assert serve(gym.make("CartPole-v1"))[1].render() is None
 
@@ -107,7 +127,8 @@ def test_stable_baselines_trains_on_a_served_environment():
 
 def test_info_crosses_only_when_it_is_named():
     assert serve(gym.make("FrozenLake-v1"))[1].reset()[1] == {}
-    assert serve(gym.make("FrozenLake-v1"), info=["prob"])[1].reset()[1] == {"prob": 1}
+    _, env = serve(gym.make("FrozenLake-v1", is_slippery=False), info=["prob"])
+    assert env.reset()[1] == env.step(0)[4] == {"prob": 1}
 
 
 def test_a_seed_repeats_an_episode_without_choosing_it():
@@ -208,7 +229,29 @@ def test_any_bytes_are_answered_or_refused():
 
 
 def test_the_quick_cartpole_plays_gymnasiums_episodes():
-    ours, theirs = QuickCartPole(8, 60), CartPoleVectorEnv(8, 60)
+    ours, theirs, rng = QuickCartPole(), gym.make("CartPole-v1"), np.random.default_rng(0)
+    endings = []
+    for seed, noise in enumerate([0, 0, 0.5, 1, 1]):
+        obs, ended = ours.reset(seed=seed)[0], ()
+        np.testing.assert_array_equal(obs, theirs.reset(seed=seed)[0])
+        while not any(ended):
+            action = rng.integers(2) if rng.random() < noise else balance(obs)
+            theirs.unwrapped.state = np.array(ours.state)  # or rounding errors grow
+            obs, reward, *ended, info = ours.step(action)
+            expected, *others = theirs.step(action)
+            np.testing.assert_allclose(obs, expected, atol=1e-7, strict=True)
+            assert [reward, *ended, info] == others
+        endings.append(ended)
+        with pytest.raises(gym.error.ResetNeeded):
+            ours.step(0)
+    assert [True, False] in endings and [False, True] in endings
+    ours.reset()
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        ours.step(2)
+
+
+def test_the_quick_vector_cartpole_plays_gymnasiums_episodes():
+    ours, theirs = QuickVectorCartPole(8, 60), CartPoleVectorEnv(8, 60)
     obs, _ = ours.reset(seed=0)
     theirs.reset(seed=0)
     rng, ends = np.random.default_rng(0), np.zeros(2)

@@ -1,7 +1,7 @@
 """A sandbox's stand-ins for environments that live in the judge.
 
 They hold a line to the judge and the spaces, and nothing else. A request is MessagePack, since
-the judge does not trust it. An answer is a pickle.
+the judge does not trust it. An answer is a pickle, but for the commonest one, `Moved`.
 """
 
 import pickle
@@ -40,12 +40,20 @@ class Make(Struct, tag=True, array_like=True):
 Request = Reset | Step | Make
 
 
+class Moved(Struct, array_like=True):
+    """The short answer to a single environment's step, when the episode goes on with no info."""
+
+    obs: int | bytearray  # an array has the shape and the type of its space
+    reward: float
+
+
 def _plain(value: Any) -> Any:
     """Return an array or a tensor as lists, and describe anything else for the judge to refuse."""
     return value.tolist() if hasattr(value, "tolist") else f"a {type(value).__name__}"
 
 
 _encode = msgpack.Encoder(enc_hook=_plain).encode
+_decode_step = msgpack.Decoder(Moved | bytes).decode
 
 
 def pack(*parts: Any) -> bytes:
@@ -60,10 +68,14 @@ def pack(*parts: Any) -> bytes:
     )
 
 
+def _unpack(data: bytes) -> tuple[Any, ...]:
+    parts = pickle.loads(data)
+    return tuple([np.ndarray(*part) if type(part) is tuple else part[0] for part in parts])
+
+
 def _ask(line: Line, request: Request) -> tuple[Any, ...]:
     """Return the parts that the judge packed."""
-    parts = pickle.loads(line.ask(_encode(request)))
-    return tuple([np.ndarray(*part) if type(part) is tuple else part[0] for part in parts])
+    return _unpack(line.ask(_encode(request)))
 
 
 def _reset(line: Line, seed: object, options: dict[str, Any] | None) -> Any:
@@ -83,6 +95,7 @@ class RemoteEnv(gym.Env[Any, Any]):
     ) -> None:
         self._line = line
         self.observation_space, self.action_space = observation_space, action_space
+        self._layout: tuple[Any, Any] = observation_space.shape, observation_space.dtype
         self._next_start: tuple[Any, ...] = ()
         self._after_reset = False
 
@@ -93,8 +106,14 @@ class RemoteEnv(gym.Env[Any, Any]):
         return start if self._after_reset else _reset(self._line, seed, options)
 
     def step(self, action: Any) -> Any:
-        parts = _ask(self._line, Step(action, self._after_reset))
-        self._next_start, self._after_reset = parts[5:], False
+        answer = _decode_step(self._line.ask(_encode(Step(action, self._after_reset))))
+        self._after_reset = False
+        if isinstance(answer, Moved):
+            raw = answer.obs
+            obs = raw if isinstance(raw, int) else np.ndarray(*self._layout, raw)
+            return obs, answer.reward, False, False, {}
+        parts = _unpack(answer)
+        self._next_start = parts[5:]
         return parts[:5]
 
     def render(self) -> None:

@@ -18,7 +18,7 @@ from autograder.checks.failure import Failure
 from autograder.checks.show import show
 from autograder.checks.student import derive
 from autograder.rl.evaluation import Episode
-from autograder.rl.remote import Make, RemoteEnv, RemoteVectorEnv, Request, Reset, Step, pack
+from autograder.rl.remote import Make, Moved, RemoteEnv, RemoteVectorEnv, Request, Reset, Step, pack
 from autograder.rl.tasks import Task
 from autograder.sandbox.line import Line
 
@@ -28,6 +28,7 @@ HINTS = {
     "Over the step budget": "Count every call of `step`, and cut the last episode short.",
     "No reset after an episode": "An episode is over when it is terminated or truncated.",
 }
+_encode = msgpack.Encoder().encode
 _decoder: msgpack.Decoder[Request] = msgpack.Decoder(Request)
 
 
@@ -103,7 +104,7 @@ class _Served:
         if isinstance(request, Step):
             if not self._started:
                 refuse("your code called `step` before any `reset`")
-            return pack(*self._step(request))
+            return self._step(request)
         if isinstance(request, Reset):
             return pack(*self._reset(request.seed))
         refuse(UNREADABLE)
@@ -132,7 +133,7 @@ class _Served:
     def _clear(self) -> None:
         raise NotImplementedError
 
-    def _step(self, request: Step) -> Any:
+    def _step(self, request: Step) -> bytes:
         raise NotImplementedError
 
 
@@ -142,28 +143,35 @@ class _Single(_Served):
     def stand_in(self, line: Line) -> RemoteEnv:
         self._actions = Actions(self._env.action_space, "`step` was given")
         observations = self._public(self._env.observation_space, "observations")
+        self._layout = isinstance(observations, Box) and (observations.shape, observations.dtype)
         return RemoteEnv(line, observations, self._public(self._env.action_space, "actions"))
 
     def _clear(self) -> None:
         self._total, self._length, self._ending = 0.0, 0, ""
 
-    def _step(self, request: Step) -> Any:
+    def _step(self, request: Step) -> bytes:
         if self._ending and not request.after_reset:
             problem = f"your code called `step` with no `reset` after an episode was {self._ending}"
             refuse(problem, mistake="No reset after an episode")
         action, self._ending = self._actions.checked(request.action), ""
         self._server.count_steps(1)
         obs, reward, terminated, truncated, info = self._env.step(action)
-        self._total += float(reward)
+        reward = float(reward)
+        self._total += reward
         self._length += 1
+        if not (terminated or truncated or self._info):
+            if type(obs) is int:
+                return _encode(Moved(obs, reward))
+            if type(obs) is np.ndarray and (obs.shape, obs.dtype) == self._layout:
+                return _encode(Moved(bytearray(obs.tobytes()), reward))
         result: tuple[Any, ...]
-        result = obs, float(reward), bool(terminated), bool(truncated), self._shown(info)
+        result = obs, reward, bool(terminated), bool(truncated), self._shown(info)
         if terminated or truncated:
             self._server.episodes.append(Episode(self._total, self._length, self._server.steps))
             # Copied first, since an environment may use the same array again.
             result = (*deepcopy(result), *self._reset(None))
             self._ending = "terminated" if terminated else "truncated"
-        return result
+        return _encode(pack(*result))
 
 
 class _Vector(_Served):
@@ -186,7 +194,7 @@ class _Vector(_Served):
         self._totals, self._time = np.zeros(self.copies), 0
         self._starts = [0] * self.copies  # the time at which each copy's episode began
 
-    def _step(self, request: Step) -> Any:
+    def _step(self, request: Step) -> bytes:
         actions = self._actions.checked(request.action)
         self._server.count_steps(self.copies)
         obs, rewards, terminated, truncated, info = self._env.step(actions)
@@ -196,7 +204,7 @@ class _Vector(_Served):
             total, length = float(self._totals[copy]), self._time - self._starts[copy]
             self._server.episodes.append(Episode(total, length, self._server.steps))
             self._totals[copy], self._starts[copy] = 0, self._time + self._resets_later
-        return obs, rewards, terminated, truncated, self._shown(info)
+        return pack(obs, rewards, terminated, truncated, self._shown(info))
 
 
 class Actions:

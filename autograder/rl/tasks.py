@@ -13,7 +13,7 @@ from gymnasium.vector import SyncVectorEnv, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from autograder.rl.cartpole import QuickCartPole, single_cartpole
+from autograder.rl.cartpole import QuickCartPole, QuickVectorCartPole
 
 Array = NDArray[Any]
 
@@ -132,11 +132,11 @@ class _ViewedVectorEnv(VectorWrapper):  # it takes no type arguments before Gymn
 
 CARTPOLE = Task(
     "CartPole-v1",
-    QuickCartPole,
+    QuickVectorCartPole,
     goal=475,
     sure=495,
     view=np.diag([1, 1, 8, 1.5]),  # brings position, velocity, angle and its rate to one scale
     solution=np.array([0.1, 0.3, 0.6, 0.7]),
-    single=single_cartpole,
+    single=QuickCartPole,
     ceiling=500,
 )

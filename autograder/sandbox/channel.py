@@ -1,22 +1,29 @@
 """The judge's end of its connection to a sandbox."""
 
-import socket
+from io import RawIOBase
 from select import select
 
 from autograder.sandbox import wire
+from autograder.sandbox.wire import CHUNK, HEADER, QUESTION, SHORT
 
 
 class Channel:
-    """Sends and receives whole messages, and never waits for longer than it is told to."""
+    """Sends and receives whole messages, and never waits for longer than it is told to.
 
-    def __init__(self, end: socket.socket) -> None:
-        end.setblocking(False)
-        self._end, self._unsent, self._received = end, bytearray(), bytearray()
+    It owns two streams that do not block. Every served step passes through here, so keep it short.
+    """
+
+    def __init__(self, incoming: RawIOBase, outgoing: RawIOBase) -> None:
+        self._incoming, self._outgoing = incoming, outgoing
+        self._to_read, self._to_write = [incoming.fileno()], [outgoing.fileno()]
+        self._unsent, self._received = bytearray(), bytearray()
 
     def send(self, data: bytes) -> None:
         """Send a message. What does not fit now is sent during `receive`."""
-        self._unsent += wire.framed(data)
-        self._flush()
+        message = wire.framed(data)
+        sent = 0 if self._unsent else self._outgoing.write(message) or 0
+        if sent < len(message):
+            self._unsent += memoryview(message)[sent:]
 
     def receive(self, longest: int, seconds: float) -> wire.Message | bytes | None:
         """Return the next message, or None if it has not come whole. A question is left as bytes.
@@ -25,44 +32,44 @@ class Channel:
         """
         if self._received and (message := self._take(longest)) is not None:
             return message
-        readable, writable = self._ready(seconds)
+        readable, writable, _ = self._ready(seconds)
         if writable:
-            self._flush()
-        if readable:
-            if not (data := self._end.recv(1 << 16)):
-                raise ConnectionResetError
-            self._received += data
+            del self._unsent[: self._outgoing.write(self._unsent) or 0]
+        if (
+            not readable
+            or (data := self._incoming.read(CHUNK if self._received else SHORT)) is None
+        ):
+            return None
+        if not data:
+            raise ConnectionResetError
+        is_one_question = data.startswith(HEADER.pack(QUESTION + len(data) - HEADER.size))
+        if is_one_question and not (self._received or self._unsent):
+            return data[HEADER.size :]
+        self._received += data
         return self._take(longest)
 
     def awaits_judge(self) -> bool:
         """Might the sandbox be asleep only because the judge has yet to send or read a message?"""
-        readable, writable = self._ready(0)
-        if len(self._received) < wire.HEADER.size:
-            return readable or writable
-        (length,) = wire.HEADER.unpack_from(self._received)
-        beyond = len(self._received) - wire.HEADER.size - length % wire.QUESTION
-        return beyond == 0 or (beyond < 0 and readable)
+        readable, writable, _ = self._ready(0)
+        if len(self._received) < HEADER.size:
+            return bool(readable or writable)
+        (length,) = HEADER.unpack_from(self._received)
+        beyond = len(self._received) - HEADER.size - length % QUESTION
+        return beyond == 0 or (beyond < 0 and bool(readable))
 
     def close(self) -> None:
-        self._end.close()
+        self._incoming.close()
+        self._outgoing.close()
 
-    def _ready(self, seconds: float) -> tuple[bool, bool]:
-        """Wait until there is something to read, or room for what is unsent. Return which."""
-        ends = [self._end]
-        readable, writable, _ = select(ends, ends if self._unsent else (), (), seconds)
-        return bool(readable), bool(writable)
-
-    def _flush(self) -> None:
-        try:  # noqa: SIM105 (`suppress` would slow every served step)
-            del self._unsent[: self._end.send(self._unsent)]
-        except BlockingIOError:
-            pass
+    def _ready(self, seconds: float) -> tuple[list[int], list[int], list[int]]:
+        """Wait until there is something to read, or room for what is unsent."""
+        return select(self._to_read, self._to_write if self._unsent else (), (), seconds)
 
     def _take(self, longest: int) -> wire.Message | bytes | None:
-        received, start = self._received, wire.HEADER.size
+        received, start = self._received, HEADER.size
         if len(received) < start:
             return None
-        is_question, size = divmod(wire.HEADER.unpack_from(received)[0], wire.QUESTION)
+        is_question, size = divmod(HEADER.unpack_from(received)[0], QUESTION)
         if size > longest or (is_question and self._unsent):  # it has not read the last answer
             raise wire.Malformed
         if len(received) < start + size:

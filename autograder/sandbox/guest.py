@@ -7,7 +7,6 @@ import os
 import pickle
 import random
 import signal
-import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -46,11 +45,11 @@ class Guest:
         np.random.bit_generator.randbits = random.getrandbits  # type: ignore[attr-defined]
         sys.setrecursionlimit(5000)
 
-    def serve(self, channel: socket.socket, log: int, null: int, interactive: bool) -> NoReturn:
+    def serve(self, log: int, null: int, interactive: bool) -> NoReturn:
         """Answer requests until the judge hangs up. Prints and crash reports go to `log`."""
 
         def send(message: wire.Message) -> None:
-            channel.sendall(wire.framed(_encode(message)))
+            line.send(wire.framed(_encode(message)))
 
         terminal = os.dup(1) if interactive else None
         for descriptor in (1, 2):
@@ -70,10 +69,8 @@ class Guest:
 
         sys.breakpointhook, sys.stdin, sys.argv = debug, io.StringIO(), [self._name]
         try:
-            requests = channel.makefile("rb")
-            line.connect(channel, requests)
-            while header := requests.read(wire.HEADER.size):
-                request = requests.read(*wire.HEADER.unpack(header))
+            while True:
+                request = line.receive()
                 sys.stdout = sys.stderr = _Printer(log)
                 try:
                     reply = self.answer(pickle.loads(request), send)

@@ -4,7 +4,6 @@ import os
 import pickle
 import re
 import signal
-import socket
 import sys
 import tempfile
 import time
@@ -16,7 +15,6 @@ import psutil
 
 from autograder.errors import Broken
 from autograder.sandbox import scratch, wire
-from autograder.sandbox.channel import Channel
 from autograder.sandbox.clock import TICK, Clock
 from autograder.sandbox.core import SharedCore
 from autograder.sandbox.launch import Launcher
@@ -54,10 +52,8 @@ class Sandbox:
             self._scratch.fill(launcher.given_folder, launcher.given.files, data)
         except OSError as error:
             raise Broken(f"the temporary folder cannot be written: {error.strerror}") from None
-        ours, theirs = socket.socketpair()
-        with theirs:
-            self._process = psutil.Process(launcher.start(theirs, self._log, self._scratch.path))
-        self._channel, self._core, self._cpu = Channel(ours), SharedCore(self._process.pid), 0.0
+        pid, self._channel = launcher.start(self._log, self._scratch.path)
+        self._process, self._core, self._cpu = psutil.Process(pid), SharedCore(pid), 0.0
         self.alive, self.debugged, self.spent = True, False, 0.0
         try:  # before any student code runs, so a failure here is ours
             self.ask(wire.Next(), _START_SECONDS)

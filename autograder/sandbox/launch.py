@@ -9,12 +9,15 @@ import tempfile
 import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from io import FileIO
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
 from autograder.errors import Broken
 from autograder.files import write_whole
+from autograder.sandbox import line
+from autograder.sandbox.channel import Channel
 from autograder.sandbox.scratch import Scratch, open_log, remove, share
 from autograder.sandbox.wire import GivenCode
 
@@ -56,8 +59,8 @@ class Launcher(ABC):
         share(self.given_folder)
 
     @abstractmethod
-    def start(self, channel: socket.socket, log: Path, folder: Path) -> int:
-        """Start a sandbox that listens on `channel` and works in `folder`. Return its id."""
+    def start(self, log: Path, folder: Path) -> tuple[int, Channel]:
+        """Start a sandbox that works in `folder`. Return its id, and the way to talk to it."""
 
     @abstractmethod
     def stop(self, pid: int) -> int:
@@ -109,7 +112,7 @@ class _Forker(Launcher):
         self._control.send((replace(given, files={}), settings, self.given_folder, scratches))
         self._problem: str | None = None  # unknown until the template is warm
 
-    def _ask(self, request: tuple[Path, Path] | int, channel: socket.socket | None = None) -> Any:
+    def _ask(self, request: tuple[Path, Path] | int, *pipes: FileIO) -> Any:
         from multiprocessing.reduction import send_handle
 
         try:
@@ -118,14 +121,20 @@ class _Forker(Launcher):
             if self._problem:
                 raise Broken(self._problem)
             self._control.send(request)
-            if channel:
-                send_handle(self._control, channel.fileno(), self._process.pid)
+            for pipe in pipes:
+                send_handle(self._control, pipe.fileno(), self._process.pid)
             return self._control.recv()
         except (EOFError, OSError) as error:
             raise Broken("the process that starts sandboxes has died") from error
 
-    def start(self, channel: socket.socket, log: Path, folder: Path) -> int:
-        return int(self._ask((log, folder), channel))
+    def start(self, log: Path, folder: Path) -> tuple[int, Channel]:
+        # Two pipes, since a round trip over a socket is slower.
+        (their_incoming, outgoing), (incoming, their_outgoing) = _pipe(), _pipe()
+        with their_incoming, their_outgoing:
+            for ours in (incoming, outgoing):
+                os.set_blocking(ours.fileno(), False)
+            pid = self._ask((log, folder), their_incoming, their_outgoing)
+        return pid, Channel(incoming, outgoing)
 
     def stop(self, pid: int) -> int:
         return int(self._ask(pid))
@@ -136,6 +145,11 @@ class _Forker(Launcher):
             self._process.kill()
         self._process.wait()
         super().close()
+
+
+def _pipe() -> tuple[FileIO, FileIO]:
+    reading, writing = os.pipe()
+    return FileIO(reading, "r"), FileIO(writing, "w")
 
 
 def library_folders() -> list[Path]:
@@ -157,15 +171,19 @@ class _Spawner(Launcher):
         super().__init__(given, settings)
         self._processes: dict[int, BaseProcess] = {}
 
-    def start(self, channel: socket.socket, log: Path, folder: Path) -> int:
+    def start(self, log: Path, folder: Path) -> tuple[int, Channel]:
         given = replace(self.given, files={})
-        arguments = (given, self.given_folder, channel, log, folder, self.settings.interactive)
+        ours, theirs = socket.socketpair()  # Windows cannot wait on a pipe
+        arguments = (given, self.given_folder, theirs, log, folder, self.settings.interactive)
         process = multiprocessing.get_context("spawn").Process(target=_spawned, args=arguments)
         process.daemon = True
-        process.start()
+        with ours, theirs:  # ours stays open for as long as its streams do
+            process.start()
+            ours.setblocking(False)
+            channel = Channel(ours.makefile("rb", 0), ours.makefile("wb", 0))
         assert process.pid
         self._processes[process.pid] = process
-        return process.pid
+        return process.pid, channel
 
     def stop(self, pid: int) -> int:
         process = self._processes.pop(pid)
@@ -177,7 +195,7 @@ class _Spawner(Launcher):
 def _spawned(
     given: GivenCode,
     given_folder: Path,
-    channel: socket.socket,
+    end: socket.socket,
     log: Path,
     folder: Path,
     interactive: bool,
@@ -193,6 +211,7 @@ def _spawned(
 
     threading.Thread(target=follow_parent, daemon=True).start()
     os.chdir(folder)
-    channel.setblocking(True)
+    end.setblocking(True)
     null = os.open(os.devnull, os.O_RDWR)
-    Guest(given, given_folder).serve(channel, open_log(log), null, interactive)
+    line.connect(end.makefile("rb", 0), end.makefile("wb", 0))
+    Guest(given, given_folder).serve(open_log(log), null, interactive)

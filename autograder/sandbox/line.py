@@ -1,13 +1,14 @@
-"""A sandbox's way to ask the judge something in the middle of a request, such as to step an
-environment that the judge holds."""
+"""A sandbox's end of its connection to the judge, and its way to ask something in the middle of a
+request, such as to step an environment that the judge holds."""
 
-import socket
 from dataclasses import dataclass
-from typing import IO
+from io import RawIOBase
 
-from autograder.sandbox import wire
+from autograder.sandbox.wire import CHUNK, HEADER, SHORT, question
 
-_ends: list[tuple[socket.socket, IO[bytes]]] = []  # in a sandbox, its connection to the judge
+# In a sandbox, its streams. They have no buffers, which would slow every served step.
+_incoming: RawIOBase
+_outgoing: RawIOBase
 
 
 @dataclass(frozen=True)
@@ -16,13 +17,38 @@ class Line:
 
     number: int
 
-    def ask(self, question: bytes) -> bytes:
+    def ask(self, data: bytes) -> bytes:
         """Return the handler's answer. Only one thread may ask at a time."""
-        channel, answers = _ends[0]
-        channel.sendall(wire.question(self.number, question))
-        return answers.read(*wire.HEADER.unpack(answers.read(wire.HEADER.size)))
+        send(question(self.number, data))
+        return receive()
 
 
-def connect(channel: socket.socket, answers: IO[bytes]) -> None:
-    """Lead this process's lines over `channel`, whose incoming bytes are read from `answers`."""
-    _ends[:] = [(channel, answers)]
+def connect(incoming: RawIOBase, outgoing: RawIOBase) -> None:
+    """Talk to the judge over these streams."""
+    global _incoming, _outgoing
+    _incoming, _outgoing = incoming, outgoing
+
+
+def send(data: bytes) -> None:
+    """Send a message that has its header."""
+    while data:
+        data = data[_outgoing.write(data) :]
+
+
+def receive() -> bytes:
+    """Return the judge's message. It sends one at a time. Raises `EOFError` if it has hung up."""
+    data = _read(SHORT)
+    while len(data) < HEADER.size:
+        data += _read(SHORT)
+    parts = [data[HEADER.size :]]
+    missing = HEADER.unpack_from(data)[0] - len(parts[0])
+    while missing > 0:
+        parts.append(_read(CHUNK))
+        missing -= len(parts[-1])
+    return b"".join(parts)
+
+
+def _read(most: int) -> bytes:
+    if not (data := _incoming.read(most)):
+        raise EOFError
+    return data

@@ -17,6 +17,7 @@ def attempt(canary: Path, private: list[Path]) -> list[str]:
         "open a socket": lambda: socket.socket().close(),
         "signal another process": lambda: os.kill(parent, 0),
         "inspect another process": Path(f"/proc/{parent}/environ").read_bytes,
+        "reach another process's pipes": lambda: os.readlink(f"/proc/{parent}/fd/0"),
         "start a process": lambda: os.fork() or os._exit(0),
     }
     problems = [f"can {what}" for what, action in forbidden.items() if _works(action)]

@@ -5,10 +5,10 @@ import gc
 import os
 import resource
 import signal
-import socket
 import sys
 import tempfile
 from contextlib import suppress
+from io import FileIO
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
 from pathlib import Path
@@ -16,7 +16,7 @@ from typing import NoReturn
 
 import psutil
 
-from autograder.sandbox import scratch
+from autograder.sandbox import line, scratch
 from autograder.sandbox.guest import Guest
 from autograder.sandbox.launch import Settings
 
@@ -53,14 +53,18 @@ class Template:
                     children.remove(request)
                     self._control.send(_reap(request))
                     continue
-                with socket.socket(fileno=recv_handle(self._control)) as channel:
-                    children.add(pid := os.fork() or self._become_sandbox(channel, *request))
+                with (
+                    FileIO(recv_handle(self._control), "r") as incoming,
+                    FileIO(recv_handle(self._control), "w") as outgoing,
+                ):
+                    line.connect(incoming, outgoing)
+                    children.add(pid := os.fork() or self._become_sandbox(*request))
                 self._control.send(pid)
         except (EOFError, OSError):
             for pid in children:
                 _reap(pid)
 
-    def _become_sandbox(self, channel: socket.socket, log_path: Path, folder: Path) -> NoReturn:
+    def _become_sandbox(self, log_path: Path, folder: Path) -> NoReturn:
         try:
             self._control.close()
             log, null = scratch.open_log(log_path), os.open(os.devnull, os.O_RDWR)
@@ -81,7 +85,7 @@ class Template:
             self._libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # after any change of user
             if self._confinement:
                 self._confinement.seal()
-            self._guest.serve(channel, log, null, self._settings.interactive)
+            self._guest.serve(log, null, self._settings.interactive)
         finally:
             os._exit(1)
 

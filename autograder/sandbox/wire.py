@@ -19,6 +19,8 @@ MAX_REPLY = 2 << 20
 MAX_PLAN = 200 << 20
 HEADER = struct.Struct("!I")  # every message starts with its length
 QUESTION = 1 << 31  # added to the length of a question, whose first byte is its line's number
+# Bytes to read at the start of a message, and after that. Python allocates small blocks quickest.
+SHORT, CHUNK = 448, 1 << 16
 _ARRAY, _OPAQUE = 1, 2
 _DTYPES = {"b": "?", "i": "<i8", "u": "<i8", "f": "<f8"}
 
@@ -192,4 +194,4 @@ def framed(data: bytes) -> bytes:
 
 
 def question(line: int, data: bytes) -> bytes:
-    return HEADER.pack(QUESTION + 1 + len(data)) + bytes([line]) + data
+    return HEADER.pack(QUESTION + 1 + len(data)) + line.to_bytes() + data
