@@ -376,3 +376,22 @@ def test_a_format_1_folder_is_not_regraded_against_another_course(old):
         with pytest.raises(UserError, match="a course of your own"):
             course_for(old, "tiny", None)
         publish(old)
+
+
+@pytest.mark.parametrize("regrade", [False, True])
+def test_format_2_opens_whole(out, old_class, regrade):
+    stored = STORED / "format_2"
+    shutil.copytree(stored, out)
+    if regrade:
+        grade(old_class, out, gradebook=STORED / "roster.csv")
+    else:
+        publish(out)
+        assert all(includes(result_of(out, s), result_of(stored, s)) for s in STORED_SCORES)
+    assert scores(out) == STORED_SCORES and moves(out) == []
+    assert all(changes(out, s) == changes(stored, s) for s in STORED_SCORES)
+    assert includes(table(out / "grades.csv"), table(stored / "grades.csv"))
+    assert (out / "changes.csv").read_text() == (stored / "changes.csv").read_text()
+    for path, content in contents(stored / "record/submissions").items():
+        assert (out / path.relative_to(stored)).read_bytes() == content
+    with opened(out) as book:
+        assert len(book.roll.students["right"].attempts) == 2
