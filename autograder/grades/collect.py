@@ -70,7 +70,7 @@ def with_attempt(student: Student | None, attempt: Attempt) -> Student:
     if not student:
         return Student([attempt])
     *earlier, last = student.attempts
-    if not attempt.upload and any(other.upload for other in student.attempts):
+    if not attempt.upload and student.ever_uploaded:
         attempt = replace(attempt, status="held", problem=_GONE)
     if last.id != attempt.id:
         return Student([*earlier, last, attempt])

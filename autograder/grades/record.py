@@ -89,6 +89,10 @@ class Student(Struct, omit_defaults=True):
     def latest(self) -> Attempt:
         return self.attempts[-1]
 
+    @property
+    def ever_uploaded(self) -> bool:
+        return any(attempt.upload for attempt in self.attempts)
+
 
 class Roll(Struct, kw_only=True):
     """The class and its assignment, as `rlgrade grade` last saw them."""

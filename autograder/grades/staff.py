@@ -78,7 +78,9 @@ class Staff:
         """Return a sentence on each extension that can have no effect."""
         file, timed = self.extension_file, [(row, e) for row, e in self.extensions if e.time]
         if not self.late:
-            return [f"{file.path.name} has no effect, as there is no late.toml."] if timed else []
+            return (
+                [f"{file.path.name} changes no score, as there is no late.toml."] if timed else []
+            )
         return [
             f"{file.where(row)} has no effect: the class's own due date is later."
             for row, extension in timed

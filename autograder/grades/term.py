@@ -46,7 +46,7 @@ class _Grades:
         self._gone = {
             comparable(text)
             for name, student in self.book.roll.students.items()
-            if student.removed and any(attempt.upload for attempt in student.attempts)
+            if student.removed and student.ever_uploaded
             for text in _ids(name, student.latest.entry.ids)
         }
 

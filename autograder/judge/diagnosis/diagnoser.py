@@ -16,7 +16,7 @@ from autograder.judge.diagnosis.loops import explain_loop
 from autograder.judge.diagnosis.reason import Reason, quoted
 from autograder.judge.diagnosis.relations import explain_mismatches
 from autograder.judge.diagnosis.repair import Repairs
-from autograder.judge.diagnosis.workbench import Workbench, WorkbenchLost
+from autograder.judge.diagnosis.workbench import Allowance, Workbench, WorkbenchLost
 from autograder.judge.examiner import BLAMED, CheckRun, Examiner
 from autograder.sandbox.raised import Raised
 from autograder.sandbox.session import Session
@@ -87,10 +87,9 @@ class Diagnoser:
         start = self._outline.places.get(runs[0].check.exercise)
         if start and (line := only_line(self._submission.files.get(start.path, ""), start.line)):
             return Place(start.path, line)
-        self._workbench.screen_seconds = _LOCATING_SECONDS
         with suppress(WorkbenchLost):
             until = min(self._workbench.steps + _LOCATING_STEPS, _STEPS)
-            if repair := self._repair(runs, left, until, twice=False):
+            if repair := self._repair(runs, left, Allowance(until, _LOCATING_SECONDS), twice=False):
                 return repair.place
         return None
 
@@ -127,7 +126,7 @@ class Diagnoser:
             if _is_editable(runs):
                 if all(f.run.status == "timed_out" for f in left) and (loop := self._loop(left)):
                     return {f.id: loop for f in left}
-                repair = self._repair(runs, left, _STEPS, twice=not (pair or named))
+                repair = self._repair(runs, left, Allowance(_STEPS), twice=not (pair or named))
                 if not repair and (loop := self._loop(left)):
                     facts |= {f.id: loop for f in left if f.run.status == "timed_out"}
         if repair:
@@ -189,14 +188,14 @@ class Diagnoser:
         return explain_loop(loop) if loop else None
 
     def _repair(
-        self, runs: Sequence[CheckRun], left: list[_Failed], until: int, *, twice: bool
+        self, runs: Sequence[CheckRun], left: list[_Failed], allowance: Allowance, *, twice: bool
     ) -> Reason | None:
         """Return the edits that mend every check. One that mends only some is often a fluke."""
         # A failure on secret inputs has no request to retry, unless an example has replaced it.
         starts = sorted(
             (f for f in left if f.failure.retry), key=lambda f: f.run.status == "timed_out"
         )
-        if not starts or self._workbench.steps >= until:
+        if not starts or self._workbench.steps >= allowance.until:
             return None
         start, ids = starts[0].run, {f.id for f in starts}
         shown = (run for run in runs if not (run.check.hidden or (run.secret and run.failure)))
@@ -204,8 +203,8 @@ class Diagnoser:
         usable = [run for run in runs if run.check.id in ids]
         others = [name for name in self._exercises if name != start.check.exercise]
         known = self._known(start.check.exercise)
-        repairs = Repairs(self._workbench, self._submission, usable, start, known)
-        return repairs.find(others, until, twice=twice)
+        repairs = Repairs(self._workbench, self._submission, usable, start, known, allowance)
+        return repairs.find(others, twice=twice)
 
     def _unused(self, exercise: str, code: str) -> Reason | None:
         """Point out parameters that are named in the definition's header and nowhere else."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from autograder.checks.failure import Failure
 from autograder.judge.diagnosis.known import KnownMistakes
 from autograder.judge.diagnosis.reason import Reason
-from autograder.judge.diagnosis.workbench import Site, Workbench
+from autograder.judge.diagnosis.workbench import Allowance, Site, Workbench
 from autograder.judge.examiner import CheckRun
 from autograder.model import Submission
 from autograder.source.edits import Kind
@@ -73,41 +73,43 @@ class Repairs:
         runs: Sequence[CheckRun],
         failed: CheckRun,
         known: KnownMistakes,
+        allowance: Allowance,
     ) -> None:
         self._workbench, self._submission, self._known = workbench, submission, known
+        self._allowance = allowance
         self._runs = sorted(runs, key=lambda run: (run is not failed, not run.failure))
         self._sites: list[Site] = []
         self._leads: list[int] = []  # edits that mend a check, or leave only a known mistake
         self._mended_first = False  # has an edit mended the first failed check alone?
 
-    def find(self, others: list[str], until: int, *, twice: bool) -> Reason | None:
+    def find(self, others: list[str], *, twice: bool) -> Reason | None:
         """Return where an edit makes every check pass or, with `twice`, where two do.
 
-        Stop when `Workbench.steps` reaches `until`. The exercises in `others` are left alone.
+        The exercises in `others` are left alone.
         """
-        workbench, failed = self._workbench, self._runs[0]
+        workbench, failed, until = self._workbench, self._runs[0], self._allowance.until
         assert failed.failure and failed.failure.retry
         steps = workbench.observe(failed.failure.retry.request).steps
         self._sites = workbench.list_edits(others)
         enough = until - (until - workbench.steps) * (1 - _FIRST_SHARE)
-        for edit in self._promising(failed, [], steps, until):
+        for edit in self._promising(failed, [], steps):
             if edit is not None and self._mends([edit]):
                 return self._one(edit)
             if self._leads and workbench.steps > enough:
                 break
         for lead in self._leads[:_LEADS] if twice else []:
-            if workbench.steps < until and (reason := self._follow(lead, until)):
+            if workbench.steps < until and (reason := self._follow(lead)):
                 return reason
         return None
 
-    def _promising(
-        self, failed: CheckRun, kept: list[int], steps: int, until: int
-    ) -> Iterator[int | None]:
+    def _promising(self, failed: CheckRun, kept: list[int], steps: int) -> Iterator[int | None]:
         """Yield each edit that may get past the failed request, and None for each that does not."""
         assert failed.failure and failed.failure.retry
         retry, edits = failed.failure.retry, range(len(self._sites))
         limit = _LEAST_LIMIT if failed.status == "timed_out" else max(_LEAST_LIMIT, 3 * steps)
-        for edit, value in self._workbench.screen(retry.request, edits, kept, limit, until):
+        for edit, value in self._workbench.screen(
+            retry.request, edits, kept, limit, self._allowance
+        ):
             try:
                 if retry.compare:
                     retry.compare(value)
@@ -135,7 +137,7 @@ class Repairs:
                 return False
         return True
 
-    def _follow(self, lead: int, until: int) -> Reason | None:
+    def _follow(self, lead: int) -> Reason | None:
         """Look for a second edit that finishes what the first began."""
         reruns = list(self._rerun([lead]))
         failed = next((run for run in reruns if run.failure), None)
@@ -143,7 +145,7 @@ class Repairs:
             return None
         known = next(iter(self._known.explain_all(reruns).values()), None)
         steps = self._workbench.observe(failed.failure.retry.request, [lead]).steps
-        for edit in self._promising(failed, [lead], steps, until):
+        for edit in self._promising(failed, [lead], steps):
             if edit is not None and self._mends([lead, edit]):
                 if self._mends([edit]):
                     return self._one(edit)

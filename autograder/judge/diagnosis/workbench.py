@@ -38,6 +38,13 @@ class Site(NamedTuple):
     kind: Kind
 
 
+class Allowance(NamedTuple):
+    """How far a search for edits may go."""
+
+    until: int  # it stops when `Workbench.steps` reaches this
+    batch_seconds: float = _SECONDS  # or when one batch of edits takes longer
+
+
 class Workbench:
     """Runs checks on edits of a submission. They end if its code takes `seconds` in all."""
 
@@ -46,7 +53,6 @@ class Workbench:
         self._sandbox: Sandbox | None = None
         self._sandbox_steps = self._judge_steps = 0
         self._deadline = 0.0  # for `Sandbox.spent`
-        self.screen_seconds: float = _SECONDS  # for one batch of edits
 
     @property
     def steps(self) -> int:
@@ -85,15 +91,22 @@ class Workbench:
         return self._ask(list[Site], "list_edits", others=others)
 
     def screen(
-        self, request: wire.Run, edits: range, kept: Sequence[int], limit: int, until: int
+        self, request: wire.Run, edits: range, kept: Sequence[int], limit: int, allowance: Allowance
     ) -> Iterator[tuple[int, Any]]:
         """Yield each edit that changes the reply to a request, with that reply.
 
-        Each is made on top of `kept`, and gets `limit` steps. Stop once `steps` reaches `until`.
+        Each is made on top of `kept`, and gets `limit` steps.
         """
-        options = {"request": pickle.dumps(request), "kept": list(kept), "limit": limit}
+        until, seconds = allowance
+        options: dict[str, Any] = {
+            "request": pickle.dumps(request),
+            "kept": list(kept),
+            "limit": limit,
+        }
         while edits and self.steps < until:
-            batch = self._ask(Screened, "screen", numbers=edits, budget=_BATCH_STEPS, **options)
+            batch = self._ask(
+                Screened, "screen", seconds, numbers=edits, budget=_BATCH_STEPS, **options
+            )
             self._sandbox_steps += max(batch.steps, 0)
             self._judge_steps += _JUDGE_STEPS
             for number, data in batch.replies:
@@ -126,7 +139,7 @@ class Workbench:
             raise WorkbenchLost
         return run
 
-    def _ask(self, kind: type[T] | None, method: str, **args: Any) -> T:
+    def _ask(self, kind: type[T] | None, method: str, seconds: float = _SECONDS, **args: Any) -> T:
         try:
             if not self._sandbox:
                 self._sandbox = self._session.sandbox()
@@ -135,7 +148,6 @@ class Workbench:
             if not self._sandbox.alive or self._sandbox.spent > self._deadline:
                 raise WorkbenchLost
             request = wire.Run("editor", {"method": method, "args": args}, 0)
-            seconds = self.screen_seconds if method == "screen" else _SECONDS
             reply = self._sandbox.ask(request, seconds)
             if not isinstance(reply, wire.Value):
                 raise WorkbenchLost(reply)
