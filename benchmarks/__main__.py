@@ -31,6 +31,7 @@ from benchmarks.measure import Cost, measure
 from benchmarks.peer import write_autograder
 from benchmarks.record import record
 from benchmarks.review import review
+from benchmarks.serving import serving
 from benchmarks.training import training
 
 RLGRADE = Path(sys.executable).with_name("rlgrade")
@@ -137,7 +138,7 @@ def student(root: Path) -> None:
 if __name__ == "__main__":
     os.environ.update(ONE_THREAD, PYTHONPATH=str(Path(__file__).parents[1]))
     usual = [unit, cartpole, evaluation, mixed, others, student, scale, intake, record, review]
-    usual += [agent, diagnosis, training]
+    usual += [agent, serving, diagnosis, training]
     parts = {part.__name__: part for part in [*usual, agent_seeds, blind]}
     for name in sys.argv[1:] or [part.__name__ for part in usual]:
         with tempfile.TemporaryDirectory() as temporary:

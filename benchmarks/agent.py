@@ -2,28 +2,19 @@
 
 import random
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from types import ModuleType
 
 import numpy as np
-from gymnasium.envs.classic_control import CartPoleEnv
-from gymnasium.wrappers import TimeLimit
 
-from autograder.checks import RNG, Student
 from autograder.course.folder import Course
 from autograder.course.recording import recorded
 from autograder.judge.judge import Judge
 from autograder.rl.diagnostics.local import failures
-from autograder.rl.serving import Server
-from autograder.rl.tasks import CARTPOLE
 from benchmarks.measure import measure
 
-STEPS = 30_000  # of one CartPole training
 STABLE_BASELINES = Path(__file__).parents[1] / "tests" / "agents" / "stable_baselines.py"
 
 
@@ -55,50 +46,13 @@ def agent(root: Path) -> None:
 
         diagnostics = [check for check in judge.checks if check.exercise == "train"]
         seconds = sum(run(check, seed).seconds for check in diagnostics for seed in (None, "1"))
-        print(f"{'diagnostics, public and secret inputs':<40}{seconds:7.1f} CPU s", flush=True)
-        served_against_local(judge, load(folder.reference.text))
+    print(f"{'diagnostics, public and secret inputs':<40}{seconds:7.1f} CPU s", flush=True)
 
     (upload := root / "class" / "reference").mkdir(parents=True)
     (upload / "agent.py").write_text(folder.reference.text)
     command = ("grade", "agent", upload.parent, "--out", root / "out", "--workers", 1)
     cost = measure(sys.executable, "-m", "autograder", *command)
     print(f"{'rlgrade grade, the reference alone':<40}{cost.cpu:7.1f} CPU s", flush=True)
-
-
-def served_against_local(judge: Judge, train: Callable, rounds: int = 15) -> None:
-    """Time one CartPole training three ways. They take turns, since the machine's speed drifts."""
-    sandbox = judge.oracle.session.sandbox()
-
-    def served(rng):
-        student = Student(judge.oracle.session, judge.oracle, int(rng.integers(2**62)), 240)
-        env = Server(student, rng, STEPS).serve(CARTPOLE.disguised(rng).make_one())
-        obs = np.zeros((1, 4), np.float32)
-        student.probe("diagnose", env=env, steps=STEPS, gamma=0.99, obs=obs, rng=RNG)
-
-    def local(task, rng):
-        train(task.disguised(rng).make_one(), STEPS, 0.99, rng)
-
-    def cpu_seconds(way, seed):
-        start = time.process_time() + sandbox.cpu_time()
-        way(seeded(seed))
-        return time.process_time() + sandbox.cpu_time() - start
-
-    ways = {
-        "training on a served CartPole": served,
-        "local, on Gymnasium's CartPole": partial(local, replace(CARTPOLE, single=gymnasiums)),
-        "local, on the judge's quicker CartPole": partial(local, CARTPOLE),
-    }
-    times = np.array([[cpu_seconds(way, seed) for way in ways.values()] for seed in range(rounds)])
-    for name, own in zip(ways, times.T, strict=True):
-        low, middle, high = np.percentile(own / times[:, 0], [25, 50, 75])
-        share = f"   served has {middle:.0%} of this speed (quartiles {low:.0%} and {high:.0%})"
-        step = f"{name:<40}{np.median(own) / STEPS * 1e6:7.1f} CPU us a step"
-        print(step + (share if name.startswith("local") else ""), flush=True)
-
-
-def gymnasiums() -> TimeLimit:
-    """Return Gymnasium's CartPole-v1, without the checks that `gymnasium.make` slows it with."""
-    return TimeLimit(CartPoleEnv(), 500)
 
 
 def agent_seeds(root: Path, seeds: int = 100) -> None:

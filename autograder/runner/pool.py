@@ -1,6 +1,5 @@
 """Runs jobs on this machine's cores."""
 
-import os
 import queue
 from collections.abc import Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -11,6 +10,7 @@ import psutil
 
 from autograder.judge.assignment import Assignment
 from autograder.runner.worker import Job, Worker
+from autograder.sandbox.core import count_cores
 from autograder.sandbox.launch import Settings
 
 Key = TypeVar("Key")
@@ -18,8 +18,7 @@ _WORKER_BYTES = 600 << 20
 
 
 def default_workers() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, min(cores or 1, psutil.virtual_memory().available // _WORKER_BYTES))
+    return max(1, min(count_cores(), psutil.virtual_memory().available // _WORKER_BYTES))
 
 
 def run_jobs(

@@ -18,6 +18,9 @@ class Channel:
         self._to_read, self._to_write = [incoming.fileno()], [outgoing.fileno()]
         self._unsent, self._received = bytearray(), bytearray()
 
+    def fileno(self) -> int:
+        return self._incoming.fileno()
+
     def send(self, data: bytes) -> None:
         """Send a message. What does not fit now is sent during `receive`."""
         message = wire.framed(data)
@@ -25,20 +28,22 @@ class Channel:
         if sent < len(message):
             self._unsent += memoryview(message)[sent:]
 
-    def receive(self, longest: int, seconds: float) -> wire.Message | bytes | None:
+    def receive(
+        self, longest: int, seconds: float, *, readable: bool = False
+    ) -> wire.Message | bytes | None:
         """Return the next message, or None if it has not come whole. A question is left as bytes.
 
-        Raises `wire.Malformed` for one of over `longest` bytes.
+        `readable` says that data are known to be waiting. Raises `wire.Malformed` for a message of
+        over `longest` bytes.
         """
         if self._received and (message := self._take(longest)) is not None:
             return message
-        readable, writable, _ = self._ready(seconds)
-        if writable:
-            del self._unsent[: self._outgoing.write(self._unsent) or 0]
-        if (
-            not readable
-            or (data := self._incoming.read(CHUNK if self._received else SHORT)) is None
-        ):
+        if not readable:
+            readable, writable = self._ready(seconds)
+            if writable:
+                del self._unsent[: self._outgoing.write(self._unsent) or 0]
+        data = self._incoming.read(CHUNK if self._received else SHORT) if readable else None
+        if data is None:
             return None
         if not data:
             raise ConnectionResetError
@@ -50,20 +55,21 @@ class Channel:
 
     def awaits_judge(self) -> bool:
         """Might the sandbox be asleep only because the judge has yet to send or read a message?"""
-        readable, writable, _ = self._ready(0)
+        readable, writable = self._ready(0)
         if len(self._received) < HEADER.size:
-            return bool(readable or writable)
+            return readable or writable
         (length,) = HEADER.unpack_from(self._received)
         beyond = len(self._received) - HEADER.size - length % QUESTION
-        return beyond == 0 or (beyond < 0 and bool(readable))
+        return beyond == 0 or (beyond < 0 and readable)
 
     def close(self) -> None:
         self._incoming.close()
         self._outgoing.close()
 
-    def _ready(self, seconds: float) -> tuple[list[int], list[int], list[int]]:
-        """Wait until there is something to read, or room for what is unsent."""
-        return select(self._to_read, self._to_write if self._unsent else (), (), seconds)
+    def _ready(self, seconds: float) -> tuple[bool, bool]:
+        """Wait until there is something to read, or room for what is unsent. Return which."""
+        ready = select(self._to_read, self._to_write if self._unsent else (), (), seconds)
+        return bool(ready[0]), bool(ready[1])
 
     def _take(self, longest: int) -> wire.Message | bytes | None:
         received, start = self._received, HEADER.size

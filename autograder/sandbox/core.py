@@ -11,6 +11,11 @@ from contextlib import suppress
 import psutil
 
 
+def count_cores() -> int:
+    """Return how many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 class SharedCore:
     """Ties this thread and a sandbox to one core, from `hold` until `release`.
 

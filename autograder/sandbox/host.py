@@ -18,6 +18,7 @@ from autograder.sandbox import scratch, wire
 from autograder.sandbox.clock import TICK, Clock
 from autograder.sandbox.core import SharedCore
 from autograder.sandbox.launch import Launcher
+from autograder.sandbox.polling import Poller
 
 Handler = Callable[[bytes], bytes]  # answers a sandbox's questions on one line
 _START_SECONDS = 120
@@ -54,6 +55,7 @@ class Sandbox:
             raise Broken(f"the temporary folder cannot be written: {error.strerror}") from None
         pid, self._channel = launcher.start(self._log, self._scratch.path)
         self._process, self._core, self._cpu = psutil.Process(pid), SharedCore(pid), 0.0
+        self._poller = Poller(self._channel.fileno()) if launcher.settings.polls else None
         self.alive, self.debugged, self.spent = True, False, 0.0
         try:  # before any student code runs, so a failure here is ours
             self.ask(wire.Next(), _START_SECONDS)
@@ -78,6 +80,7 @@ class Sandbox:
         longest = wire.MAX_PLAN if isinstance(request, wire.Compile) else wire.MAX_REPLY
         try:
             channel.send(pickle.dumps(request))
+            readable = False
             while True:
                 if (wait := clock.until_tick()) <= 0:
                     core.release()
@@ -85,13 +88,11 @@ class Sandbox:
                     if not self.debugged:
                         self._enforce(clock.spent, seconds)
                     wait = TICK
-                message = channel.receive(longest, wait)
+                message, readable = channel.receive(longest, wait, readable=readable), False
                 if message is None:
                     continue
                 if isinstance(message, bytes):
-                    if not core.held:
-                        core.hold()
-                    channel.send(self._answer(message, handlers))
+                    readable = self._serve(message, handlers)
                 elif isinstance(message, wire.Loading) and progress:
                     progress(message)
                 elif isinstance(message, wire.Debugging):
@@ -107,14 +108,24 @@ class Sandbox:
             core.release()
             self.spent += clock.spent
 
-    def _answer(self, question: bytes, handlers: Sequence[Handler]) -> bytes:
+    def _serve(self, question: bytes, handlers: Sequence[Handler]) -> bool:
+        """Answer a question. Return whether the next message is known to have come."""
         if not question or question[0] >= len(handlers):
             raise wire.Malformed
         try:
-            return handlers[question[0]](question[1:])
+            answer = handlers[question[0]](question[1:])
         except BaseException:  # the sandbox is left waiting in the middle of a request
             self._stop_where_it_is()
             raise
+        if self._poller and self._poller.is_due():
+            if self._core.held:
+                self._core.release()
+            self._channel.send(answer)
+            return self._poller.poll()
+        if not self._core.held:
+            self._core.hold()
+        self._channel.send(answer)
+        return False
 
     def _stop_where_it_is(self) -> None:
         """End the process, once it has logged the lines that it is running."""

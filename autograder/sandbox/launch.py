@@ -40,6 +40,7 @@ class Settings:
     interactive: bool = False  # breakpoint() gets the terminal
     required: bool = True  # if not, run unconfined where there is no Landlock
     memory_mb: int = 1024  # for an assignment that sets no limit of its own
+    polls: bool = False  # spend a second core on serving steps sooner
 
 
 class Launcher(ABC):
@@ -174,7 +175,7 @@ class _Spawner(Launcher):
     def start(self, log: Path, folder: Path) -> tuple[int, Channel]:
         given = replace(self.given, files={})
         ours, theirs = socket.socketpair()  # Windows cannot wait on a pipe
-        arguments = (given, self.given_folder, theirs, log, folder, self.settings.interactive)
+        arguments = (given, self.given_folder, theirs, log, folder, self.settings)
         process = multiprocessing.get_context("spawn").Process(target=_spawned, args=arguments)
         process.daemon = True
         with ours, theirs:  # ours stays open for as long as its streams do
@@ -198,7 +199,7 @@ def _spawned(
     end: socket.socket,
     log: Path,
     folder: Path,
-    interactive: bool,
+    settings: Settings,
 ) -> None:
     os.environ.update(_NO_DEVICES)
     from autograder.sandbox.guest import Guest
@@ -213,5 +214,5 @@ def _spawned(
     os.chdir(folder)
     end.setblocking(True)
     null = os.open(os.devnull, os.O_RDWR)
-    line.connect(end.makefile("rb", 0), end.makefile("wb", 0))
-    Guest(given, given_folder).serve(open_log(log), null, interactive)
+    line.connect(end.makefile("rb", 0), end.makefile("wb", 0), polls=settings.polls)
+    Guest(given, given_folder).serve(open_log(log), null, settings.interactive)

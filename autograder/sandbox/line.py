@@ -4,11 +4,13 @@ request, such as to step an environment that the judge holds."""
 from dataclasses import dataclass
 from io import RawIOBase
 
+from autograder.sandbox.polling import Poller
 from autograder.sandbox.wire import CHUNK, HEADER, SHORT, question
 
 # In a sandbox, its streams. They have no buffers, which would slow every served step.
 _incoming: RawIOBase
 _outgoing: RawIOBase
+_poller: Poller | None = None
 
 
 @dataclass(frozen=True)
@@ -20,13 +22,16 @@ class Line:
     def ask(self, data: bytes) -> bytes:
         """Return the handler's answer. Only one thread may ask at a time."""
         send(question(self.number, data))
+        if _poller and _poller.is_due():
+            _poller.poll()
         return receive()
 
 
-def connect(incoming: RawIOBase, outgoing: RawIOBase) -> None:
+def connect(incoming: RawIOBase, outgoing: RawIOBase, *, polls: bool) -> None:
     """Talk to the judge over these streams."""
-    global _incoming, _outgoing
+    global _incoming, _outgoing, _poller
     _incoming, _outgoing = incoming, outgoing
+    _poller = Poller(incoming.fileno()) if polls else None
 
 
 def send(data: bytes) -> None:

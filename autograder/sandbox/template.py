@@ -57,7 +57,7 @@ class Template:
                     FileIO(recv_handle(self._control), "r") as incoming,
                     FileIO(recv_handle(self._control), "w") as outgoing,
                 ):
-                    line.connect(incoming, outgoing)
+                    line.connect(incoming, outgoing, polls=self._settings.polls)
                     children.add(pid := os.fork() or self._become_sandbox(*request))
                 self._control.send(pid)
         except (EOFError, OSError):

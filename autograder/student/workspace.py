@@ -11,6 +11,7 @@ from autograder.judge.judge import Judge
 from autograder.model import Result, Submission
 from autograder.report.terminal import show_result
 from autograder.report.text import GradingAdds, inert
+from autograder.sandbox.core import count_cores
 from autograder.sandbox.launch import Settings
 
 
@@ -54,7 +55,8 @@ class Workspace:
 
     def judge(self, *, interactive: bool = True) -> Judge:
         """Return a judge for the student's own code, which is not confined."""
-        return Judge(self.assignment, Settings(None, interactive, required=False))
+        settings = Settings(None, interactive, required=False, polls=count_cores() > 1)
+        return Judge(self.assignment, settings)
 
     @property
     def grading_adds(self) -> GradingAdds:

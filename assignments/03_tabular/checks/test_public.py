@@ -117,11 +117,9 @@ def updates(student, rng, name, terminated=False, next_state=1, sign=1):
     q = q[np.argsort(q[:, 2])[[1, 0, 2]]]  # the table's largest value is in neither state
     q = q if sign > 0 else q[:, [1, 0, 2]]
     reward = sign * numbers(rng, low=0.3, high=0.9)
-    step = {"state": 0, "action": 1, "reward": reward, "next_state": next_state}
-    if name == "sarsa_update":  # 0 is an action like any other, so try both ends of the row
-        q, step["next_action"] = (q[:, ::-1].copy(), 2) if sign > 0 else (q, 0)
-    options = step_and_discount(rng)
-    student.update(name, "q", q=q, **step, terminated=terminated, **options).like_reference()
+    if name == "sarsa_update" and sign > 0:  # 0 is an action like any other, so try both ends
+        q = q[:, ::-1].copy()
+    updates_once(student, rng, name, q, reward, next_state, 2 if sign > 0 else 0, terminated)
 
 
 def updates_early(student, rng, name):
@@ -137,11 +135,11 @@ def updates_staying(student, rng, name):
     updates_once(student, rng, name, q, numbers(rng), next_state=0, next_action=1)
 
 
-def updates_once(student, rng, name, q, reward, next_state, next_action):
+def updates_once(student, rng, name, q, reward, next_state, next_action, terminated=False):
     step = {"state": 0, "action": 1, "reward": reward, "next_state": next_state}
     step |= {"next_action": next_action} if name == "sarsa_update" else {}
     options = step_and_discount(rng)
-    student.update(name, "q", q=q, **step, terminated=False, **options).like_reference()
+    student.update(name, "q", q=q, **step, terminated=terminated, **options).like_reference()
 
 
 @both(4, "Work out the target, then move the one cell a share alpha of the way to it.", UPDATES)

@@ -1,6 +1,5 @@
 """One experiment from start to end: plan the runs, show their progress, and sum them up."""
 
-import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +12,7 @@ from autograder.files import write_whole
 from autograder.model import Submission
 from autograder.report.progress import console, progress_bar
 from autograder.report.text import count, inert
+from autograder.sandbox.core import count_cores
 from autograder.student.training import files
 from autograder.student.training.comparison import Comparison
 from autograder.student.training.intervals import number
@@ -55,7 +55,7 @@ def run_experiment(
     # Seed by seed, so that a bad setting shows at once, and stopping early is fair to all.
     runs = [Run(setting, each) for each in chosen for setting in parsed]
     with suppress(KeyboardInterrupt):  # what has finished is still worth having
-        _carry_out(work, submission, runs, min(workers or _cores(), len(runs)))
+        _carry_out(work, submission, runs, min(workers or count_cores(), len(runs)))
 
     if not console.is_jupyter:  # where they would be about cells that have since been fixed
         for note in runs[0].load_notes:
@@ -89,10 +89,6 @@ def _seeds(first: int | None, amount: int | None) -> range:
     if first < 0:
         raise UserError("a seed must be 0 or more")
     return range(first, first + amount)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _command(settings: str, seeds: range) -> str:
