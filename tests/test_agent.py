@@ -81,6 +81,26 @@ def test_stretched_and_shifted_rewards_are_told_apart(factor, shift, mistake):
     assert diagnostics.REWARD.explain(reading(world, values, [0] * 4)) == mistake
 
 
+@pytest.mark.parametrize("distort", [int, lambda reward: min(reward, 0.3)])
+def test_the_last_reward_is_not_blamed_for_what_happens_to_all(distort):
+    for seed in range(20):
+        world = diagnostics.REWARD.world(np.random.default_rng(seed))
+        values = [distort(world.reward(state)) for state in world.states]
+        explained = diagnostics.REWARD.explain(reading(world, values, [0] * 4))
+        assert explained != mistakes.LAST_REWARD_LOST
+
+
+@pytest.mark.parametrize(("rewards", "right"), [((0.5, 0.5), True), ((0.5, 0.52), False)])
+def test_act_may_vary_only_to_break_a_tie(rewards, right):
+    moves = {"A": [Move(1, "A", terminated=True)] * 2}
+    moves["B"] = [Move(reward, "B", terminated=True) for reward in rewards]
+    world, values = World(np.random.default_rng(0), moves, "AB", 0.5), np.tile([1, 0.5], COPIES)
+    assert Reading(world, values, np.zeros(2 * COPIES, int), judged="A").right
+    varied = Reading(world, values, np.repeat([0, 1], COPIES), judged="A")
+    assert varied.right == right
+    assert right or varied.complaint()[1].startswith("yours is 0 or 1")
+
+
 def test_a_value_may_be_that_of_the_policy_that_was_followed():
     moves = {"A": [Move(1, "A", terminated=True), Move(0, "A", terminated=True)]}
     world = World(np.random.default_rng(0), moves, "A", gamma=0.5)

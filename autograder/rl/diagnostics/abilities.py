@@ -32,7 +32,7 @@ class Diagnostic:
         explain: names the mistake behind a wrong reading, if the evidence matches one. It may
             assume that the agent passes the diagnostics in `builds_on`.
         builds_on: simpler diagnostics, whose bugs can make this one fail too. Simplest first.
-        judged: the states whose answers count; by default, all.
+        judged: the states whose answers must be right; by default, all.
     """
 
     ability: str
@@ -61,12 +61,13 @@ def _reward_world(rng: np.random.Generator) -> World:
     """Every episode ends on showing D, which is worth 0, so bootstrapping from it does no harm.
 
     The mean reward is well below 0. So an average over the states is told from an untrained
-    network, and a leak from the next episode from a critic that is pushed up.
+    network, and a leak from the next episode from a critic that is pushed up. No reward is whole,
+    so an array of ints loses them all alike.
     """
     moves = {
-        "A": Move(_draw(rng, -1, -0.8), "D", terminated=True),
+        "A": Move(_draw(rng, -0.9, -0.8), "D", terminated=True),
         "B": Move(_draw(rng, 0.4, 0.6), "D", terminated=True),
-        "C": Move(_draw(rng, -1, -0.8), "D"),
+        "C": Move(_draw(rng, -0.9, -0.8), "D"),
         "D": Move(0, "D", terminated=True),
     }
     return World(rng, _any_action(moves), starts="AABC", gamma=0.7)
@@ -92,7 +93,8 @@ def _explain_reward(reading: Reading) -> Mistake:
         return mistakes.SAME_VALUE
     if mistake := _explain_distortion(rewards, answers):
         return mistake
-    if reading.distance({"C": c + world.gamma * values["D"]}) < TOLERANCE:
+    learns_c = reading.distance({"C": c + world.gamma * values["D"]}) < TOLERANCE
+    if learns_c and "A" in reading.wrong_values:  # the two pay alike, and only A terminates
         return mistakes.LAST_REWARD_LOST
     if reading.distance({"D": mean_reward + world.gamma * values["D"] / 5}) < TOLERANCE:
         return mistakes.WRONG_OBSERVATION
@@ -184,12 +186,18 @@ def _explain_discount(reading: Reading) -> Mistake | None:
 
 
 def _choice_world(rng: np.random.Generator) -> World:
-    """Each action is the best somewhere. All pay, so a greedy agent keeps the first it tries."""
+    """Each action is the best somewhere. All pay, so a greedy agent keeps the first it tries.
+
+    In D the best is only a little better, so a policy stays mixed there, and `act` shows whether
+    it samples. Any one action will do.
+    """
     moves = {}
     for state, best in zip("ABC", rng.permutation(3), strict=True):
         rewards = np.roll([_draw(rng, 0.9, 1), *rng.permutation([0.1, 0.2])], best)
         moves[state] = [Move(float(reward), state, terminated=True) for reward in rewards]
-    return World(rng, moves, starts="ABC", gamma=0.7)
+    close = rng.permutation([0.5, 0.52, 0.54])  # no two alike, since ties may be broken at random
+    moves["D"] = [Move(float(reward), "D", terminated=True) for reward in close]
+    return World(rng, moves, starts="ABCD", gamma=0.7)
 
 
 def _explain_choice(reading: Reading) -> Mistake | None:
@@ -197,7 +205,7 @@ def _explain_choice(reading: Reading) -> Mistake | None:
     if not reading.wrong_actions:
         too_low = all(reading.error(state) < 0 for state in reading.wrong_values)
         return mistakes.VALUE_NOT_BEST if too_low else None
-    best = {state: min(actions) for state, actions in reading.best.items()}
+    best = {state: min(reading.best[state]) for state in reading.judged}
     lately = [world.shares(state, since=0.75)[action] for state, action in best.items()]
     if max(lately) < 0.2:
         return mistakes.PREFERS_WORSE
@@ -261,7 +269,7 @@ TERMINATION = Diagnostic(
     "stopping at termination", _termination_world, _explain_termination, [REWARD]
 )
 DISCOUNT = Diagnostic("discounting", _discount_world, _explain_discount, [REWARD, TERMINATION])
-CHOICE = Diagnostic("choosing", _choice_world, _explain_choice, [REWARD, TERMINATION])
+CHOICE = Diagnostic("choosing", _choice_world, _explain_choice, [REWARD, TERMINATION], judged="ABC")
 WAITING = Diagnostic(
     "waiting for a larger reward",
     _waiting_world,

@@ -25,7 +25,8 @@ UNSTABLE = Mistake(
 NOT_LEARNING = Mistake(
     "Rewards are not learnt",
     "These values have little to do with the rewards. Do updates start within the budget, and do "
-    "they change the weights that `value` reads? Is each gradient used once, and then cleared?",
+    "they change the weights that `value` reads? Is each gradient used once, and then cleared? "
+    "Are rewards stored as floats, and does `value` prepare an observation as training does?",
 )
 SAME_VALUE = Mistake(
     "Every state gets the same value",

@@ -28,7 +28,8 @@ class Reading:
         chosen: the actions that `act` gave, by state.
         lowest, optimal: the ends of the range of right values, by state.
         best: the optimal actions, by state.
-        judged: the states whose answers count. Any others only help to name a mistake.
+        judged: the states whose answers must be right. Any others help to name a mistake, and
+            to see whether `act` explores.
     """
 
     def __init__(self, world: World, values: Array, actions: Array, judged: Sequence[str]) -> None:
@@ -62,8 +63,17 @@ class Reading:
         return [state for state in self.judged if not self.chosen[state] <= self.best[state]]
 
     @property
+    def explored(self) -> list[str]:
+        """The states in which `act` gave several actions, and not only to break a tie."""
+        return [
+            state
+            for state, chosen in self.chosen.items()
+            if len(chosen) > 1 and not chosen <= self.best[state]
+        ]
+
+    @property
     def right(self) -> bool:
-        return not self.wrong_values and not self.wrong_actions
+        return not (self.wrong_values or self.wrong_actions or self.explored)
 
     def distance(self, predicted: Mapping[str, float]) -> float:
         """Return the largest gap between the agent's values and some others."""
@@ -75,6 +85,10 @@ class Reading:
             state = self.wrong_actions[0]
             best, chosen = (_either(actions[state]) for actions in (self.best, self.chosen))
             expected, got = f"the action in state {state} should be {best}", f"yours is {chosen}"
+        elif self.explored:
+            state = self.explored[0]
+            expected = f"the action in state {state} should be the same each time"
+            got = f"yours is {_either(self.chosen[state])}"
         else:
             state = max(self.wrong_values, key=lambda state: abs(self.error(state)))
             expected = f"the value of state {state} should be {self._range(state)}"

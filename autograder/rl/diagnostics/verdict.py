@@ -82,7 +82,7 @@ def examine(
 
 
 def _explain(diagnostic: Diagnostic, reading: Reading) -> Mistake | None:
-    if any(len(reading.chosen[state]) > 1 for state in reading.wrong_actions):
+    if reading.explored:
         return mistakes.ACT_EXPLORES
     if reading.worst_error > 1 / (1 - reading.world.gamma):  # the largest possible return
         return mistakes.UNSTABLE
