@@ -84,7 +84,9 @@ class Sandbox:
             while True:
                 if (wait := clock.until_tick()) <= 0:
                     core.release()
-                    clock.tick(idle=clock.is_asleep() and not channel.awaits_judge())
+                    clock.tick(
+                        idle=not readable and clock.is_asleep() and not channel.awaits_judge()
+                    )
                     if not self.debugged:
                         self._enforce(clock.spent, seconds)
                     wait = TICK

@@ -45,8 +45,10 @@ def receive() -> bytes:
     data = _read(SHORT)
     while len(data) < HEADER.size:
         data += _read(SHORT)
+    missing = HEADER.size + HEADER.unpack_from(data)[0] - len(data)
+    if not missing:
+        return data[HEADER.size :]
     parts = [data[HEADER.size :]]
-    missing = HEADER.unpack_from(data)[0] - len(parts[0])
     while missing > 0:
         parts.append(_read(CHUNK))
         missing -= len(parts[-1])
