@@ -14,7 +14,7 @@ from autograder.rl.serving import Server
 from autograder.rl.tasks import CARTPOLE
 from benchmarks.agent import load, seeded
 
-STEPS, GAMMA, ROUNDS = 30_000, 0.99, 15
+STEPS, GAMMA, ROUNDS = 30_000, 0.99, 31
 
 
 def serving(root: Path) -> None:
